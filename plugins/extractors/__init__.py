@@ -1,0 +1,1 @@
+"""Extractors that need no package of their own."""

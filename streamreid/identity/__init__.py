@@ -1,0 +1,1 @@
+"""All identity logic: no socket, thread, file or clock."""

@@ -1,0 +1,47 @@
+"""Finds plugins by entry point, in groups named `streamreid.KIND`."""
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+from streamreid.errors import InputError, StreamReidError
+
+_EXTRAS = {
+    "onnxruntime": "onnx",
+    "ray": "ray",
+    "sklearn": "papers",
+    "starlette": "web",
+    "supervision": "tracker",
+    "trackers": "tracker",
+    "uvicorn": "web",
+}
+
+
+@cache
+def _entries(kind: str) -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=f"streamreid.{kind}")}
+
+
+def names(kind: str) -> list[str]:
+    """The installed plugins of one kind, such as "extractors"."""
+    return sorted(_entries(kind))
+
+
+def load(kind: str, name: str) -> Any:
+    """The object that a plugin's entry point names."""
+    if name not in _entries(kind):
+        raise InputError(f"{name!r} is not among the installed {kind}: {', '.join(names(kind))}")
+    try:
+        return _entries(kind)[name].load()
+    except ImportError as error:
+        raise StreamReidError(explain_import(error)) from error
+
+
+def explain_import(error: ImportError) -> str:
+    """What to install so that a failed import works."""
+    package = (error.name or "").partition(".")[0]
+    if package in _EXTRAS:
+        return f'{package} is not installed: in the streamreid checkout, run pip install ".[{_EXTRAS[package]}]"'
+    if "libGL" in str(error) or "libglib" in str(error) or "libgthread" in str(error):
+        return f"OpenCV needs system libraries ({error}): on Debian or Ubuntu, run apt-get install libgl1 libglib2.0-0"
+    return str(error)

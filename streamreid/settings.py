@@ -1,0 +1,55 @@
+"""The settings file: TOML, with one table for each part of the product."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from streamreid.errors import InputError
+
+TABLES = ("identity", "service", "cameras")
+_T = TypeVar("_T")
+
+
+class Apart(Struct, frozen=True, forbid_unknown_fields=True):
+    """Cameras of which no two can see one person at once, and the least seconds it takes to walk between them."""
+
+    cameras: Annotated[tuple[str, ...], Meta(min_length=2)]
+    seconds: Annotated[float, Meta(ge=0, le=1e6)] = 0.0
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    """The `[identity]` table."""
+
+    features: str = "default"
+    """The extractor, as `NAME` or `NAME:ARGUMENT`."""
+    false_match_rate: Annotated[float, Meta(gt=0, le=0.5)] = 0.05
+    """The share of confirmed matches that may be wrong. Raising it confirms sooner and merges more readily."""
+    max_identities: Annotated[int, Meta(ge=1, le=1_000_000)] = 10_000
+    """Past this many, the unnamed person seen longest ago is dropped. Raising it costs memory."""
+    max_age: Annotated[float, Meta(gt=0, le=1e9)] = 3600.0
+    """Seconds for which an unnamed person is remembered. Raising it links longer absences, among more look-alikes."""
+    weighting: str | None = None
+    """A plugin that weights features for each person, such as "prototypes"."""
+    apart: tuple[Apart, ...] = ()
+
+
+def checked(value: Any, kind: type[_T], where: str) -> _T:
+    """`value` as `kind`, with every bound enforced: msgspec's constructors enforce none."""
+    try:
+        return msgspec.convert(msgspec.to_builtins(value), kind)
+    except (msgspec.ValidationError, TypeError) as error:
+        raise InputError(f"{where}: {error}") from error
+
+
+def read_table(path: Path | None, table: str, kind: type[_T]) -> _T:
+    """One table of the settings file; the defaults where there is no file or no such table."""
+    try:
+        tables = tomllib.loads(path.read_text("utf-8-sig")) if path else {}
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read the settings file {path}: {error}") from error
+    if unknown := sorted(set(tables) - set(TABLES)):
+        raise InputError(f"{path}: {unknown[0]!r} is not one of the tables {', '.join(TABLES)}")
+    return checked(tables.get(table, {}), kind, f"{path}, [{table}]")

@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of real footage, which is not part of the project."""
+    folder = Path(os.environ.get("STREAMREID_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip(f"no real data at {folder}; set STREAMREID_DATA")
+    return folder
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_state_folder(tmp_path_factory):
+    """Keep services that tests start away from the developer's own saved gallery."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
