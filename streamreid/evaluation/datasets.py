@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from streamreid.crops import fit
 from streamreid.errors import InputError
 from streamreid.evaluation.layouts import label_files
 
@@ -73,7 +74,7 @@ class CropSet:
         chosen = range(len(self)) if indices is None else list(indices)
         crops = np.empty((len(chosen), size[1], size[0], 3), np.uint8)
         for row, index in enumerate(chosen):
-            crops[row] = cv2.resize(self.image(index), size, interpolation=cv2.INTER_AREA)
+            crops[row] = fit(self.image(index), size)
         return crops
 
     def tracks(self) -> list[Track]:
@@ -117,7 +118,7 @@ def _assemble(path: Path, sizes: Mapping[str, int], read: Callable[[str], bytes]
     labels = label_files(sorted(sizes))
     if not labels:
         raise InputError(f"{path} holds no pictures of people ({', '.join(sorted(_SUFFIXES))})")
-    files = sorted(labels, key=lambda name: [_natural(text or "") for text in (*labels[name], name)])
+    files = sorted(labels, key=lambda name: [_natural(text or "") for text in (*labels[name], name.casefold())])
     people = _numbered([labels[name].person for name in files])
     cameras = _numbered([labels[name].camera or "" for name in files])
     return CropSet(path.resolve().name.removesuffix(".zip"), files, people, cameras, [read(name) for name in files])

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from streamreid.errors import InputError
+
+_FORMATS = ("png", "svg", "pdf", "jpg")
 
 
 def panels(columns: int = 1, rows: int = 1, size: tuple[float, float] = (5.0, 3.8)) -> tuple[Figure, list[Axes]]:
@@ -26,17 +27,20 @@ def label(axes: Axes, title: str, x: str, y: str) -> None:
             text.set_parse_math(False)
 
 
-def check_format(path: Path) -> None:
-    """Refuse a file name that `save` could not use, before the work that leads to it."""
-    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
-        raise InputError(f"cannot draw {path}: end its name in .png, .svg or .pdf")
+def prepare(path: Path) -> None:
+    """Make a plot's folder. Commands call this first, so that a bad name is refused before the work, not after."""
+    if path.suffix[1:].lower() not in _FORMATS:
+        raise InputError(f"cannot draw {path}: end its name in one of .{', .'.join(_FORMATS)}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {path.parent}: {error.strerror}") from error
 
 
 def save(figure: Figure, path: Path) -> None:
-    """Write a figure in the format that its suffix names, making its folder if need be."""
-    check_format(path)
+    """Write a figure in the format that its suffix names."""
+    prepare(path)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
         figure.savefig(path, dpi=130)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error
