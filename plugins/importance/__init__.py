@@ -1,0 +1,1 @@
+"""Liu, Gong, Loy and Lin, "Person Re-identification: What Features Are Important?"."""
