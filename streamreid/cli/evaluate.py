@@ -32,7 +32,6 @@ def cmc(
     """How often the true match is among the first 1, 5, 10 and 20 of a gallery: percent, over ten trials."""
     from streamreid.evaluation.cmc import run
 
-    _check_plot(plot)
     _print(run(data, method, gallery_size, plot), as_json)
 
 
@@ -52,7 +51,6 @@ def open_set(
     """How well tracks are recognised when half the people are unknown: percent, at the equal error rate."""
     from streamreid.evaluation.open_set import run
 
-    _check_plot(plot)
     _print(run(data, method, model, plot, frames=frames, normalise=normalise, approximate=approximate), as_json)
 
 
@@ -73,13 +71,6 @@ def paper(
     except OSError as error:
         raise InputError(f"cannot write into {out}: {error.strerror or error}") from error
     typer.echo(f"The pictures and {name}.json are in {out}", err=True)
-
-
-def _check_plot(plot: Path | None) -> None:
-    from streamreid.evaluation.plots import prepare
-
-    if plot:
-        prepare(plot)
 
 
 def _print(result: dict[str, Any], as_json: bool) -> None:

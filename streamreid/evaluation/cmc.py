@@ -26,6 +26,8 @@ def run(
     data: Path, method: str = "default", gallery_size: int | None = None, plot: Path | None = None
 ) -> dict[str, Any]:
     """Ten trials of one method on a crop set. Rates are in percent."""
+    if plot:
+        plots.prepare(plot)
     ranker = load_ranker(method)
     extractor = load_extractor(ranker.features)
     crops = load_crops(data)
@@ -35,12 +37,12 @@ def run(
     for trial in tqdm(trials, "Ranking", unit="trial", leave=False, disable=None):
         distance = ranker.learn(trial.training(crops, vectors))
         curves.append(curve(match_ranks(distance(vectors[trial.probes], vectors[trial.gallery]), crops, trial), trial))
-    result = {"method": method, "gallery_size": len(trials[0].gallery), "trials": len(trials), **summary(curves)}
+    result = {"data": crops.name, "method": method, "gallery_size": len(trials[0].gallery), "trials": len(trials)}
     if plot:
         figure, (axes,) = plots.panels()
         draw(axes, crops.name, {method: curves})
         plots.save(figure, plot)
-    return result | {"cmc": np.mean(curves, axis=0).round(4).tolist()}
+    return result | summary(curves) | {"cmc": np.mean(curves, axis=0).round(4).tolist()}
 
 
 def load_ranker(method: str) -> Ranker:
