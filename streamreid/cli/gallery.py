@@ -1,0 +1,182 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from streamreid.cli.service_options import Address, Key
+from streamreid.errors import InputError
+from streamreid.service.addresses import DEFAULT_ADDRESS
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    import numpy as np
+
+    from streamreid.decisions import Person, TrackId
+    from streamreid.service.client import Client
+
+gallery = typer.Typer(help="Manage the identities of a running service.", no_args_is_help=True)
+
+Identity = Annotated[int, typer.Argument(min=0, help="An identity's number.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+_PICTURES = "Pictures of one person, each cropped to them, or folders of such pictures."
+_SHOWN = 3  # sightings in a row of the table
+
+
+@gallery.command("list")
+def list_people(
+    json: Json = False,
+    csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with one row a sighting.")] = False,
+    address: Address = DEFAULT_ADDRESS,
+    key: Key = None,
+) -> None:
+    """List everyone, with when and where they were last seen."""
+    if json and csv:
+        raise InputError("choose one of --json and --csv")
+    with _client(address, key) as client:
+        people = client.people()
+    if json:
+        _print_json(people)
+    elif csv:
+        _print_csv(people)
+    else:
+        _print_table(["identity", "name", "samples", "seen"], [_row(person) for person in people])
+
+
+@gallery.command()
+def enroll(
+    name: Annotated[str, typer.Argument(help="The person's name.")],
+    pictures: Annotated[list[Path] | None, typer.Argument(help=_PICTURES, show_default=False)] = None,
+    camera: Annotated[str | None, typer.Option(help="With --track, enrol someone who is in view.")] = None,
+    track: Annotated[str | None, typer.Option(help="The tracker's id for them, as `watch` shows it.")] = None,
+    address: Address = DEFAULT_ADDRESS,
+    key: Key = None,
+) -> None:
+    """Add a named person, who never expires, from pictures or from a live track."""
+    from streamreid.service.text import who
+
+    with _client(address, key) as client:
+        if pictures and camera is None and track is None:
+            identity = client.enroll(name, _read(pictures))
+        elif not pictures and camera is not None and track is not None:
+            identity = client.enroll_track(camera, _live_id(client, camera, track), name)
+        else:
+            raise InputError("give either pictures, or both --camera and --track")
+    print(f"enrolled {who(identity, name)}")
+
+
+@gallery.command()
+def name(
+    identity: Identity,
+    name: Annotated[str | None, typer.Argument(help="The new name.", show_default=False)] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Take the name away, so that they can expire.")] = False,
+    address: Address = DEFAULT_ADDRESS,
+    key: Key = None,
+) -> None:
+    """Name a person, who then never expires."""
+    from streamreid.service.text import who
+
+    if clear == (name is not None):
+        raise InputError("give either a name or --clear")
+    with _client(address, key) as client:
+        client.rename(identity, name)
+    print(f"{who(identity)} has no name now" if clear else f"named {who(identity, name)}")
+
+
+@gallery.command()
+def merge(
+    source: Annotated[int, typer.Argument(min=0, help="The number that goes.")],
+    target: Annotated[int, typer.Argument(min=0, help="The number that stays.")],
+    address: Address = DEFAULT_ADDRESS,
+    key: Key = None,
+) -> None:
+    """Declare two identities one person."""
+    with _client(address, key) as client:
+        client.merge(source, target)
+    print(f"person {source} is now person {target}")
+
+
+@gallery.command()
+def forget(identity: Identity, address: Address = DEFAULT_ADDRESS, key: Key = None) -> None:
+    """Erase a person from memory and from disk."""
+    with _client(address, key) as client:
+        client.forget(identity)
+    print(f"forgot person {identity}")
+
+
+@gallery.command()
+def search(
+    pictures: Annotated[list[Path], typer.Argument(help=_PICTURES)],
+    count: Annotated[int, typer.Option(min=1, help="How many candidates to show.")] = 10,
+    json: Json = False,
+    address: Address = DEFAULT_ADDRESS,
+    key: Key = None,
+) -> None:
+    """Find the people who look most like a picture, with when and where they were seen."""
+    with _client(address, key) as client:
+        matches = client.search(_read(pictures), count)
+    if json:
+        _print_json(matches)
+    else:
+        rows = [[f"{match.confidence:.0%}", *_row(match.person)] for match in matches]
+        _print_table(["confidence", "identity", "name", "samples", "seen"], rows)
+
+
+def _client(address: str, key: Path | None) -> "Client":
+    from streamreid.service.client import Client
+
+    return Client(address, key=key)
+
+
+def _read(paths: list[Path]) -> "Iterator[np.ndarray]":
+    from streamreid.pictures import read_pictures
+    from streamreid.service.protocol import PICTURES
+
+    return read_pictures(paths, PICTURES)
+
+
+def _live_id(client: "Client", camera: str, track: str) -> "TrackId":
+    """A command line cannot tell the id 7 from "7"; the tracks in view can."""
+    ids = (live.decision.track_id for live in client.snapshot().tracks if live.camera == camera)
+    return next((id_ for id_ in ids if str(id_) == track), track)
+
+
+def _row(person: "Person") -> list[str]:
+    from streamreid.service.text import moment
+
+    seen = [f"{stay.camera} {moment(stay.last)}" for stay in reversed(person.sightings[-_SHOWN:])]
+    return [str(person.identity), person.name or "", str(person.samples), ", ".join(seen)]
+
+
+def _print_table(header: list[str], rows: list[list[str]]) -> None:
+    from streamreid.service.text import printable
+
+    if not rows:
+        print("the gallery is empty")
+        return
+    table = [[printable(cell) for cell in row] for row in [header, *rows]]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def _print_json(value: Any) -> None:
+    import json
+
+    import msgspec
+
+    print(json.dumps(msgspec.to_builtins(value), indent=2))
+
+
+def _print_csv(people: "list[Person]") -> None:
+    import csv
+
+    from streamreid.service.text import csv_cell
+
+    writer = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(["identity", "name", "samples", "camera", "first", "last"])
+    for person in people:
+        stays: list[tuple[object, ...]] = [(csv_cell(stay.camera), stay.first, stay.last) for stay in person.sightings]
+        for stay in stays or [("", "", "")]:
+            writer.writerow([person.identity, csv_cell(person.name or ""), person.samples, *stay])

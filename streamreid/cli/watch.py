@@ -1,0 +1,56 @@
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from streamreid.cli.service_options import Address, Key
+from streamreid.errors import StreamReidError
+from streamreid.service.addresses import DEFAULT_ADDRESS
+
+if TYPE_CHECKING:
+    from streamreid.service.subscriber import Notice, Snapshot
+
+
+def watch(
+    json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
+    address: Address = DEFAULT_ADDRESS,
+    key: Key = None,
+) -> None:
+    """Follow the service's decisions as they are made."""
+    from streamreid.service.subscriber import Subscriber
+
+    with Subscriber(address, key=key) as subscriber:
+        try:
+            subscriber.wait_ready(2)
+        except StreamReidError as error:
+            print(f"{error} Waiting for it.", file=sys.stderr)
+        try:
+            for item in subscriber:
+                print(_as_json(item) if json else _as_text(item, subscriber.gaps), flush=True)
+        except KeyboardInterrupt:
+            return
+
+
+def _as_json(item: "Notice | Snapshot") -> str:
+    import json
+
+    from msgspec import to_builtins
+
+    from streamreid.service.subscriber import Notice
+
+    fields = to_builtins(item.event) if isinstance(item, Notice) else {"tracks": to_builtins(item.tracks)}
+    return json.dumps({"kind": "snapshot", "epoch": item.epoch, "seq": item.seq} | fields)
+
+
+def _as_text(item: "Notice | Snapshot", gaps: int) -> str:
+    from streamreid.service import text
+    from streamreid.service.subscriber import Notice
+
+    if isinstance(item, Notice):
+        return f"{text.moment(item.event.timestamp)}  {text.describe(item.event)}"
+    lines = [f"{'some events were missed; ' if gaps else ''}{len(item.tracks)} in view"]
+    for track in item.tracks:
+        lines.append(
+            text.printable(f"  {track.camera} track {track.decision.track_id}: {text.verdict(track.decision)}")
+        )
+    return "\n".join(lines)

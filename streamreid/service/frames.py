@@ -1,0 +1,281 @@
+"""Takes each camera's frames through the engine, fairly, and sheds what has grown stale.
+
+The rules:
+- A camera has one frame in progress and at most one waiting. A newer frame replaces the waiting one.
+- The next turn goes to the camera that has used the least time, so a flood or a crowd delays others by one turn.
+- Crops that are not being described by the client's deadline are dropped; their frame is decided without them.
+- Every request gets exactly one reply.
+"""
+
+import heapq
+import itertools
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any, Protocol
+
+import numpy as np
+from msgspec.structs import replace
+
+from streamreid import crops, limits
+from streamreid.errors import InputError
+from streamreid.features.describer import from_embeddings
+from streamreid.identity.engine import Engine
+from streamreid.service import protocol
+from streamreid.service.logs import QuietLog
+from streamreid.service.metrics import Tally
+from streamreid.service.sockets import Answer
+
+_DISPLACE = 60.0  # seconds of silence after which a camera gives up its place to a new one, at the limit
+_CREDIT = 0.005  # seconds of unused share that a camera may keep, which puts it ahead of a flooding one
+
+
+class Pool(Protocol):
+    """Describes crops away from the loop."""
+
+    def submit(self, crops: np.ndarray, tone: Any) -> Future[Any]: ...
+
+
+class Shell(Protocol):
+    """What frames need from the loop around them."""
+
+    def post(self, work: Callable[[], None]) -> None:
+        """Run `work` on the loop's thread; any thread may call this."""
+
+    def publish(self) -> None:
+        """Send out the engine's events. No decision may leave before this."""
+
+    def refusal(self, request: protocol.Message, error: Exception) -> protocol.Error: ...
+
+
+@dataclass(slots=True)
+class Job:
+    frame: protocol.Frame
+    peer: bytes
+    answer: Answer | None
+    """None while it is the client's turn to speak."""
+    arrived: float
+    since: float
+    """When its current stage began."""
+    timing: protocol.Timing = field(default_factory=protocol.Timing)
+    plan: Any = None
+    crops: np.ndarray | None = None
+    described: Future[Any] | None = None
+
+    @property
+    def deadline(self) -> float:
+        return self.arrived + self.frame.timeout
+
+
+@dataclass(slots=True)
+class Lane:
+    """One camera's place in the queue."""
+
+    stats: protocol.CameraStats
+    heard: float = 0.0
+    active: Job | None = None
+    waiting: Job | None = None
+    queued: bool = False
+    used: float = 0.0
+    """Seconds of the loop's time, on the queue's own clock."""
+    counted: int = 0
+    """`stats.frames` when the frame rate was last taken."""
+
+
+def unpack_crops(pixels: bytes, size: tuple[int, int]) -> np.ndarray:
+    """uint8 (n, height, width, 3), and writable: numba would compile anew for a read-only array."""
+    width, height = size
+    if len(pixels) % (width * height * 3):
+        raise InputError(f"{len(pixels):,} bytes are not a whole number of BGR crops of {width}x{height}")
+    return np.frombuffer(bytearray(pixels), np.uint8).reshape(-1, height, width, 3)
+
+
+class Frames:
+    def __init__(self, engine: Engine, pool: Pool | None, shell: Shell, tally: Tally, log: QuietLog) -> None:
+        self._engine, self._pool, self._shell, self._tally, self._log = engine, pool, shell, tally, log
+        self.on_crops: Callable[[protocol.Frame, list[int], np.ndarray], None] | None = None
+        self._lanes: dict[str, Lane] = {}
+        self._open: dict[str, Lane] = {}  # those with a frame in progress
+        self.queue: list[tuple[float, int, Lane]] = []
+        self._order = itertools.count()
+        self._clock = 0.0
+
+    def add_frame(self, frame: protocol.Frame, peer: bytes, answer: Answer) -> None:
+        now = monotonic()
+        lane = self._lanes.get(frame.camera) or self._new_lane(frame.camera, now)
+        lane.heard = now
+        job = Job(frame, peer, answer, now, now)
+        if lane.active and lane.active.described and not lane.active.described.done():
+            self._shed(lane, job)  # at once: waiting behind a slow model would hold up the tracker
+            return
+        if lane.waiting:
+            self._shed(lane, lane.waiting)
+        lane.waiting = job
+        self._enqueue(lane)
+
+    def add_crops(self, message: protocol.Crops, peer: bytes, answer: Answer) -> None:
+        lane = self._open.get(message.camera)
+        job = lane.active if lane else None
+        if not lane or not job or job.answer or (job.peer, job.frame.id) != (peer, message.id):
+            answer(protocol.Shed(id=message.id))
+            return
+        self._enqueue(lane)  # if these crops are refused, its turn decides the frame without them
+        pictures = unpack_crops(message.pixels, self._engine.describer.size)
+        if len(pictures) != len(job.plan.wanted):
+            raise InputError(f"{len(job.plan.wanted)} crops were wanted, but {len(pictures)} came")
+        job.crops, job.answer, job.since = pictures, answer, monotonic()
+
+    def end(self, camera: str) -> None:
+        if lane := self._lanes.get(camera):
+            if lane.waiting:
+                self._shed(lane, lane.waiting)
+                lane.waiting = None
+            if lane.active:
+                self._finish(lane, lane.active, None)
+        self._engine.end_camera(camera)
+
+    def take_turn(self) -> None:
+        """Advance by one stage the camera that has had the least time."""
+        used, _, lane = heapq.heappop(self.queue)
+        self._clock = max(self._clock, used)
+        lane.queued = False
+        started = monotonic()
+        job = lane.active or lane.waiting
+        if job is None:
+            return
+        if lane.active is None:
+            lane.active, lane.waiting = job, None
+        try:
+            self._advance(lane, job, started)
+        except Exception as error:
+            lane.stats.refused += 1
+            self._close(lane)
+            refusal = self._shell.refusal(job.frame, error)
+            if job.answer:
+                job.answer(refusal)
+            if not lane.stats.frames and not lane.waiting:
+                self._lanes.pop(job.frame.camera, None)
+        lane.used = used + monotonic() - started
+        if lane.waiting and not lane.active:
+            self._enqueue(lane)
+
+    def expire(self, now: float) -> None:
+        """Give up on crops that have not come, or have found no worker, by their deadline."""
+        for lane in self._open.values():
+            if (job := lane.active) and now > job.deadline:
+                if job.described is None:
+                    self._enqueue(lane)
+                elif not job.described.cancel() and now > job.deadline + protocol.LONGEST_WAIT:
+                    self._enqueue(lane)  # a worker that hangs must not silence its camera for good
+
+    def measure_rates(self, seconds: float) -> None:
+        for lane in self._lanes.values():
+            lane.stats.fps, lane.counted = (lane.stats.frames - lane.counted) / seconds, lane.stats.frames
+
+    def cameras(self, now: float) -> list[protocol.CameraStats]:
+        return [replace(lane.stats, silent=now - lane.heard) for lane in self._lanes.values()]
+
+    def _advance(self, lane: Lane, job: Job, now: float) -> None:
+        if job.described:
+            self._collect(lane, job, job.described)
+            return
+        if job.answer:
+            job.timing.queue += now - job.since
+        job.since = now
+        if job.plan is None:
+            self._plan(lane, job)
+        elif job.crops is None or now > job.deadline:
+            self._finish(lane, job, None)
+        elif self._pool:
+            job.described = self._pool.submit(job.crops, job.plan.tone)
+            job.described.add_done_callback(lambda _: self._shell.post(lambda: self._resume(lane, job)))
+        else:
+            self._finish(lane, job, self._engine.describer.describe(job.crops, job.plan.tone))
+
+    def _plan(self, lane: Lane, job: Job) -> None:
+        frame = job.frame
+        boxes, ids = crops.checked_tracks(frame.boxes, frame.track_ids)
+        embeddings = None if frame.embeddings is None else _unpack_embeddings(frame.embeddings, len(ids))
+        if embeddings is None and frame.size is None:
+            raise InputError("a frame needs a picture or embeddings")
+        plan = job.plan = self._engine.plan(frame.camera, frame.size, boxes, ids, frame.timestamp, frame.run)
+        now = monotonic()
+        job.timing.fusion, job.since = now - job.since, now
+        if plan.wanted and embeddings is not None:
+            self._finish(lane, job, from_embeddings(embeddings[plan.wanted]))
+        elif plan.wanted and job.answer and now < job.deadline:
+            job.answer(protocol.Want(plan.regions.tolist(), self._engine.describer.size, id=frame.id))
+            job.answer = None
+            self._open[frame.camera] = lane
+        else:
+            self._finish(lane, job, None)
+
+    def _resume(self, lane: Lane, job: Job) -> None:
+        if lane.active is job:
+            self._enqueue(lane)
+
+    def _collect(self, lane: Lane, job: Job, described: Future[Any]) -> None:
+        samples = None
+        if described.done() and not described.cancelled():
+            if error := described.exception():
+                self._log.warn("crops could not be described", error)
+            else:
+                samples = described.result()
+        self._finish(lane, job, samples)
+
+    def _finish(self, lane: Lane, job: Job, samples: Any) -> None:
+        engine, frame, timing, wanted = self._engine, job.frame, job.timing, job.plan.wanted
+        described = monotonic()
+        if samples is not None:
+            timing.features = described - job.since
+            engine.match(job.plan, samples)
+            self._tally.crops += len(wanted)
+            if self.on_crops and job.crops is not None:
+                self.on_crops(frame, wanted, job.crops)
+        elif wanted:
+            lane.stats.shed_crops += len(wanted)
+            self._tally.shed_crops += len(wanted)
+        matched = monotonic()
+        decisions = engine.decide(job.plan)
+        decided = monotonic()
+        self._close(lane)
+        self._shell.publish()
+        published = monotonic()
+        timing.search, timing.publish = matched - described, published - decided
+        timing.fusion += decided - matched
+        if job.answer:
+            job.answer(protocol.Decisions(frame.camera, frame.run, decisions, timing, id=frame.id))
+        lane.stats.frames += 1
+        lane.stats.boxes = len(decisions)
+        self._tally.add(timing, published - job.arrived)
+
+    def _close(self, lane: Lane) -> None:
+        lane.active = None
+        self._open.pop(lane.stats.camera, None)
+
+    def _shed(self, lane: Lane, job: Job) -> None:
+        lane.stats.shed_frames += 1
+        self._tally.shed_frames += 1
+        if job.answer:
+            job.answer(protocol.Shed(id=job.frame.id))
+
+    def _enqueue(self, lane: Lane) -> None:
+        if not lane.queued:
+            lane.queued = True
+            heapq.heappush(self.queue, (max(lane.used, self._clock - _CREDIT), next(self._order), lane))
+
+    def _new_lane(self, camera: str, now: float) -> Lane:
+        if len(self._lanes) >= limits.CAMERAS:
+            quietest = min(self._lanes.values(), key=lambda lane: lane.heard)
+            if now - quietest.heard < _DISPLACE or quietest.active:
+                raise InputError(f"the service already has {limits.CAMERAS} cameras, which is its limit")
+            del self._lanes[quietest.stats.camera]
+        lane = self._lanes[camera] = Lane(protocol.CameraStats(camera))
+        return lane
+
+
+def _unpack_embeddings(data: bytes, count: int) -> np.ndarray:
+    if len(data) % (4 * count) if count else data:
+        raise InputError(f"{len(data):,} bytes of embeddings are not {count} equal rows of float32")
+    return crops.checked_embeddings(np.frombuffer(data, "<f4").reshape(count, -1 if data else 0), count)

@@ -1,0 +1,18 @@
+"""Settings of the whole Python process that keep pauses out of the loop. Only a process that is the service's own
+should call these."""
+
+import gc
+import sys
+
+FULL_COLLECTION = 3_600.0  # seconds between the full collections that the service's process then makes itself
+
+
+def shorten_pauses() -> None:
+    """Call once the service has started."""
+    # Each kernel gives up the GIL, and would wait the default 5 ms to get it back from a busy console or saver.
+    sys.setswitchinterval(0.0002)
+    # A full collection walks every module and identity, for tens of milliseconds. What exists now is set aside for
+    # good, and young objects alone are collected automatically: the hot path makes no cycles.
+    gc.freeze()
+    young, middle, _ = gc.get_threshold()
+    gc.set_threshold(young, middle, 2**30)

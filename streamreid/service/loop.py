@@ -1,0 +1,203 @@
+"""The one thread that touches the engine and the sockets: read requests, take turns, keep house."""
+
+import math
+import os
+import socket
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from time import monotonic, process_time
+
+import msgspec
+import psutil
+import zmq
+
+from streamreid.errors import InputError, StreamReidError
+from streamreid.identity.engine import Engine
+from streamreid.service import protocol
+from streamreid.service.desk import Desk
+from streamreid.service.frames import Frames, Pool
+from streamreid.service.logs import QuietLog
+from streamreid.service.metrics import Tally
+from streamreid.service.saver import Exhausted, Saver
+from streamreid.service.sockets import Answer, Sockets
+from streamreid.service.thumbnails import Thumbnails
+
+_SLICE = 0.001  # seconds of turns between looks at the socket
+_TICK = 0.05  # seconds between checks of deadlines
+_IDLE = 2.0  # seconds without any frame, after which the engine is told that time passes
+_MAY = {"camera": protocol.Tracking, "viewer": protocol.Reading, "admin": protocol.Request}
+
+
+class Loop:
+    def __init__(
+        self,
+        engine: Engine,
+        sockets: Sockets,
+        saver: Saver | None,
+        thumbnails: Thumbnails | None,
+        frame_pool: Pool | None,
+        picture_pool: Pool,
+        log: QuietLog,
+    ) -> None:
+        self._engine, self._sockets, self._saver, self._thumbnails, self._log = engine, sockets, saver, thumbnails, log
+        self.tally = Tally()
+        self._frames = Frames(engine, frame_pool, self, self.tally, log)
+        self._frames.on_crops = thumbnails.hold if thumbnails else None
+        self._desk = Desk(engine, picture_pool, self, saver, thumbnails)
+        self._posted: deque[Callable[[], None]] = deque()
+        self._bell, self._ringer = socket.socketpair()
+        self._ringer.setblocking(False)
+        self._stopping = False
+        self._counted = 0
+        self._started = self._beat = self._rated = self._lived = self.last_frame = monotonic()
+
+    def run(self) -> None:
+        frames, sockets = self._frames, self._sockets
+        watched = [(target, int(zmq.POLLIN)) for target in (sockets.requests, sockets.events, self._bell.fileno())]
+        due, served = 0.0, 0.0
+        while not self._stopping:
+            wait = 0 if frames.queue else max(0, math.ceil((due - monotonic()) * 1000))
+            for source, _ in zmq.zmq_poll(watched, wait):
+                if source is sockets.requests:
+                    self._read(max(_SLICE / 4, served))
+                elif source is sockets.events:
+                    sockets.greet()
+                else:
+                    self._bell.recv(4096)
+                    self.run_posted()
+            started = now = monotonic()
+            while frames.queue and now - started < _SLICE:
+                frames.take_turn()
+                now = monotonic()
+            served = now - started
+            if now >= due:
+                due = self._keep_house(now)
+
+    def stop(self) -> None:
+        self._stopping = True
+        self.post(lambda: None)
+
+    def close(self) -> None:
+        self._bell.close()
+        self._ringer.close()
+
+    def post(self, work: Callable[[], None]) -> None:
+        self._posted.append(work)
+        with suppress(OSError):  # a full socket has rung already, and a closed one has nobody to wake
+            self._ringer.send(b"!")
+
+    def run_posted(self) -> None:
+        while self._posted:
+            self._posted.popleft()()
+
+    def publish(self) -> None:
+        if self._saver:
+            self._saver.reserve()
+        if events := self._engine.take_events():
+            self._sockets.publish(events)
+            # A merge's two halves are saved together, or a kill could lose the name of the one that was removed.
+            if self._saver and (merged := [event.identity for event in events if event.kind == "merged"]):
+                self._saver.commit(merged)  # type: ignore[arg-type]
+            if self._thumbnails:
+                for event in events:
+                    self._thumbnails.apply(event)
+
+    def refusal(self, request: protocol.Message, error: Exception) -> protocol.Error:
+        if isinstance(error, Exhausted):
+            raise error
+        if isinstance(error, StreamReidError):
+            code = "invalid" if isinstance(error, InputError) else "failed"
+            return self._refused(protocol.Error(code, str(error), id=request.id))  # type: ignore[arg-type]
+        self.tally.refused += 1
+        self._log.warn("internal error", f"while answering a {type(request).__name__} request", error)
+        return protocol.Error(
+            "failed", f"internal error ({type(error).__name__}): see the service's log", id=request.id
+        )
+
+    def handle(self, request: protocol.Message, peer: bytes, answer: Answer, role: protocol.Role = "admin") -> None:
+        try:
+            if isinstance(request, protocol.Error):
+                answer(self._refused(request))
+            elif isinstance(request, protocol.Hello):
+                sockets, size = self._sockets, self._engine.describer.size
+                answer(protocol.Welcome(sockets.epoch, sockets.events_address, size, role, id=request.id))
+            elif not isinstance(request, _MAY[role]):
+                kind = request.__struct_config__.tag
+                answer(self._refused(protocol.Error("denied", f"a {role} key may not send {kind}", id=request.id)))
+            elif isinstance(request, protocol.Frame):
+                self._frames.add_frame(request, peer, answer)
+            elif isinstance(request, protocol.Crops):
+                self._frames.add_crops(request, peer, answer)
+            elif isinstance(request, protocol.End):
+                self._frames.end(request.camera)
+                self.publish()
+                answer(protocol.Done(id=request.id))
+            elif isinstance(request, protocol.GetSnapshot):
+                self.publish()
+                sockets = self._sockets
+                answer(protocol.Snapshot(sockets.epoch, sockets.seq, self._engine.live_tracks(), id=request.id))
+            elif isinstance(request, protocol.GetStats):
+                answer(self._stats(request.id))
+            else:
+                self._desk.handle(request, answer)
+        except Exception as error:
+            answer(self.refusal(request, error))
+
+    def _read(self, seconds: float) -> None:
+        """Reading gets as much time as the turns had: enough to shed a backlog, too little for a flood to starve them.
+
+        ZeroMQ hands over one message from each peer in turn, so a flood does not hide anyone else's frames.
+        """
+        until = monotonic() + seconds
+        while received := self._sockets.receive():
+            self.handle(*received)
+            if monotonic() > until:
+                break
+
+    def _refused(self, error: protocol.Error) -> protocol.Error:
+        self.tally.refused += 1
+        self._log.warn("refused a request", error.message)
+        return error
+
+    def _keep_house(self, now: float) -> float:
+        """Returns when it is next due."""
+        self._frames.expire(now)
+        if self.tally.frames != self._counted:
+            self._counted, self.last_frame, self._lived = self.tally.frames, now, now
+        if now - self._beat >= protocol.HEARTBEAT:
+            self._beat = now
+            if now - self.last_frame >= _IDLE:
+                self._engine.idle(now - self._lived)
+                self._lived = now
+                self.publish()
+            self._sockets.publish([])
+        if now - self._rated >= _IDLE:
+            self._frames.measure_rates(now - self._rated)
+            self._rated = now
+        return min(now + _TICK, self._saver.sweep(now) if self._saver else math.inf)
+
+    def _stats(self, request_id: int) -> protocol.Stats:
+        now, tally = monotonic(), self.tally
+        p50, p99, longest = tally.latency()
+        return protocol.Stats(
+            id=request_id,
+            epoch=self._sockets.epoch,
+            pid=os.getpid(),
+            uptime=now - self._started,
+            cpu_seconds=process_time(),
+            memory=psutil.Process().memory_info().rss,
+            identities=len(self._engine.people),
+            frames=tally.frames,
+            crops=tally.crops,
+            shed_frames=tally.shed_frames,
+            shed_crops=tally.shed_crops,
+            refused=tally.refused,
+            skipped=dict(self._engine.skipped),
+            stages=msgspec.structs.asdict(tally.stages),
+            latency_p50=p50,
+            latency_p99=p99,
+            latency_max=longest,
+            problem=self._saver.problem if self._saver else None,
+            cameras=self._frames.cameras(now),
+        )

@@ -1,0 +1,153 @@
+"""Carries the engine's changes to the store. The loop only copies bytes; a thread of its own writes them."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import msgspec
+
+from streamreid.errors import InputError, StreamReidError
+from streamreid.service.logs import QuietLog
+from streamreid.service.store import Batch, Store
+
+_SWEEP = 1.5  # seconds between writes of automatic samples: about what a kill can lose
+_SITE = 15.0  # seconds between writes of what was learned about the cameras, which is large and changes slowly
+_CHUNK, _CHUNK_GAP = 8, 0.002  # identities copied at a time, and seconds between: no frame waits long behind them
+_RESERVE = 1_000  # numbers reserved ahead on disk, and so the most that a kill skips
+_RETRY = 1.0  # seconds after a failed write
+
+Saved = Callable[[str | None], None]
+"""Called on the writer's thread with None once a change is on disk, or with the reason why it is not."""
+
+
+class Saver:
+    """Restores `saved` (an engine's `.saved`) from the store, then keeps the store up to date."""
+
+    def __init__(self, store: Store, saved: Any, log: QuietLog) -> None:
+        self.problem: str | None = None
+        """Why the latest write failed, until one succeeds."""
+        self._store, self._saved, self._log = store, saved, log
+        site, downtime = store.site()
+        next_identity = store.next_identity()
+        records = list(store.records())
+        try:
+            saved.restore(site, records, next_identity, downtime)
+        except StreamReidError as error:
+            raise StreamReidError(f"{store.path} was left as it is: {error}. Pass another --state folder.") from error
+        except (msgspec.MsgspecError, ValueError, KeyError, TypeError) as error:
+            raise store.damaged(error) from error
+        self._reserved = self._requested = saved.next_identity + _RESERVE
+        store.write(Batch(next_identity=self._reserved))
+        self._space = saved.space if site else None
+        self._sweep_due = self._write_due = self._site_due = 0.0
+        self._site_changed = False
+        self._changed = threading.Condition()
+        self._pending = Batch()
+        self._waiting: list[Saved] = []
+        self._urgent = self._closing = False
+        self._thread = threading.Thread(target=self._write, name="streamreid-saver", daemon=True)
+        self._thread.start()
+
+    def sweep(self, now: float) -> float:
+        """Copy a few changed identities if that is due, and return when to call again."""
+        if now >= self._sweep_due:
+            batch = self._changes(_CHUNK, with_site=self._site_changed and now >= self._site_due)
+            more = len(batch.records) >= _CHUNK
+            self._sweep_due = now + (_CHUNK_GAP if more else _SWEEP)
+            write = not more or now >= self._write_due
+            if write:
+                self._write_due = self._sweep_due + _SWEEP
+            self._hand_over(batch, write)
+        return self._sweep_due
+
+    def commit(self, identities: Iterable[int], saved: Saved | None = None) -> None:
+        """Write these identities and all removals now, in one transaction."""
+        batch = self._changes(1, with_site=saved is not None)
+        for identity in identities:
+            try:
+                batch.records[identity] = self._saved.record(identity)
+            except (InputError, KeyError):
+                batch.records[identity] = None
+        self._hand_over(batch, True, saved)
+
+    def reserve(self) -> None:
+        """Call before a new number is shown to anyone. It waits only if the disk is far behind."""
+        given = self._saved.next_identity
+        if given + _RESERVE // 2 > self._requested:
+            self._requested = given + _RESERVE
+            self._hand_over(Batch(next_identity=self._requested), True)
+        if given > self._reserved:
+            with self._changed:
+                self._changed.wait_for(lambda: given <= self._reserved or self.problem)
+                self._changed.wait_for(lambda: given <= self._reserved, 2 * _RETRY)
+            if given > self._reserved:
+                raise Exhausted(f"stopping, as new identity numbers could be given twice: {self.problem}")
+
+    def close(self) -> None:
+        """Write everything, and hand back the unused numbers."""
+        try:
+            batch = self._changes(None, with_site=self._site_changed)
+            batch.next_identity = self._saved.next_identity
+            self._hand_over(batch, False)
+        finally:
+            with self._changed:
+                self._closing = True
+                self._changed.notify_all()
+            self._thread.join()
+        if self.problem:
+            raise StreamReidError(f"the latest changes were not saved: {self.problem}")
+
+    def _changes(self, limit: int | None, with_site: bool) -> Batch:
+        changed, removed = self._saved.take_changes(limit)
+        batch = Batch(changed | dict.fromkeys(removed))
+        self._site_changed |= bool(batch)
+        # A record is never on disk without the site record that names its extractor.
+        if with_site or (batch and self._space != self._saved.space):
+            batch.site = self._saved.site(), time.time()
+            self._space, self._site_changed, self._site_due = self._saved.space, False, time.monotonic() + _SITE
+        self.reserve()
+        return batch
+
+    def _hand_over(self, batch: Batch, write: bool, saved: Saved | None = None) -> None:
+        with self._changed:
+            self._pending.add(batch)
+            if saved:
+                self._waiting.append(saved)
+            if write and self._pending:
+                self._urgent = True
+                self._changed.notify_all()
+
+    def _write(self) -> None:
+        closing = False
+        while not closing:
+            with self._changed:
+                self._changed.wait_for(lambda: self._urgent or self._closing, _RETRY if self.problem else None)
+                batch, waiting, closing = self._pending, self._waiting, self._closing
+                self._pending, self._waiting, self._urgent = Batch(), [], False
+            problem = self._attempt(batch)
+            # A disk with no room for the samples may still have room for the counter.
+            counted = batch.next_identity and not (problem and self._attempt(Batch(next_identity=batch.next_identity)))
+            with self._changed:
+                self.problem = problem
+                if counted and batch.next_identity:
+                    self._reserved = batch.next_identity
+                if problem:
+                    batch.add(self._pending)
+                    self._pending = batch
+                self._changed.notify_all()
+            for saved in waiting:
+                saved(problem)
+            del batch  # or an erased person's bytes could stay in memory until the next write
+
+    def _attempt(self, batch: Batch) -> str | None:
+        try:
+            self._store.write(batch)
+        except StreamReidError as error:
+            self._log.warn("the gallery is not being saved", error)
+            return str(error)
+        return None
+
+
+class Exhausted(StreamReidError):
+    """No more identity numbers can be reserved, so the service must stop."""

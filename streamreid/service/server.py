@@ -1,0 +1,127 @@
+"""Puts a service together, starts it and stops it."""
+
+import os
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from streamreid import settings
+from streamreid.identity.engine import Engine
+from streamreid.service.config import Config, ServiceSettings
+from streamreid.service.frames import Pool
+from streamreid.service.logs import QuietLog
+from streamreid.service.loop import Loop
+from streamreid.service.monitor import Monitor
+from streamreid.service.saver import Saver
+from streamreid.service.sockets import Sockets
+from streamreid.service.store import Store
+from streamreid.service.thumbnails import Thumbnails
+from streamreid.service.view import View
+
+
+class ThreadPool:
+    """Describes crops on threads. The kernels and onnxruntime release the GIL."""
+
+    def __init__(self, engine: Engine, executor: ThreadPoolExecutor) -> None:
+        self._describe, self._executor = engine.describer.describe, executor
+
+    def submit(self, crops: np.ndarray, tone: Any) -> Future[Any]:
+        return self._executor.submit(self._describe, crops, tone)
+
+
+class Server:
+    """A whole service on threads of its own. Any thread may start and stop it.
+
+    `pool` describes the crops; by default that is done here, as `ServiceSettings.workers` says.
+    """
+
+    def __init__(self, config: Config | None = None, pool: Pool | None = None) -> None:
+        self._config = config or Config()
+        self._pool = pool
+        self._failure: BaseException | None = None
+        self._stopped = threading.Event()
+        self.console_url: str | None = None
+        self.metrics_url: str | None = None
+
+    def start(self) -> Self:
+        """Returns once the kernels are loaded, the gallery is restored and the sockets listen."""
+        service = settings.checked(self._config.service, ServiceSettings, "the service's settings")
+        log = QuietLog()
+        sockets = Sockets(service, log)
+        console = None if service.web is None else import_module("streamreid.service.console")
+        with ExitStack() as stack, ExitStack() as pages:
+            store = Store(service.state_folder) if service.save else None
+            if store:
+                stack.callback(store.close)
+            model = Path(self._config.model) if self._config.model else None
+            engine = Engine(self._config.identity, model=model, background=_executor(stack, 1, "learning"))
+            engine.warm_up()
+            saver = Saver(store, engine.saved, log) if store else None
+            if saver:
+                stack.callback(saver.close)
+            sockets.bind()
+            stack.callback(sockets.close)
+            workers = (_cores() if model else 0) if service.workers is None else service.workers
+            pool = self._pool or ThreadPool(engine, _executor(stack, max(1, workers), "describing"))
+            thumbnails = Thumbnails() if console else None
+            frame_pool = pool if self._pool or workers else None
+            self._loop = Loop(engine, sockets, saver, thumbnails, frame_pool, pool, log)
+            stack.callback(self._loop.close)
+            self.address, self.view = sockets.address, View(self._loop, thumbnails)
+            if service.metrics is not None:
+                monitor = Monitor(self.view, service.metrics)
+                pages.callback(monitor.stop)
+                self.metrics_url = monitor.url
+            if console:
+                page = console.start(self.view, service.web_host, service.web, os.environ.get("STREAMREID_WEB_TOKEN"))
+                pages.callback(page.stop)
+                self.console_url = page.url
+            self._pages = pages.pop_all()
+            threading.Thread(target=self._run, args=(stack.pop_all(),), name="streamreid-loop", daemon=True).start()
+        return self
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Whether the service has stopped within `timeout` seconds. Raises what stopped it, if that was a fault."""
+        if not self._stopped.wait(timeout):
+            return False
+        self._pages.close()
+        failure, self._failure = self._failure, None
+        if failure:
+            raise failure
+        return True
+
+    def stop(self) -> None:
+        """Save everything, and release the ports and the store."""
+        self._pages.close()  # first, as their requests in progress need the loop
+        self._loop.stop()
+        self.wait()
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def _run(self, resources: ExitStack) -> None:
+        try:
+            with resources:
+                self._loop.run()
+        except BaseException as error:
+            self._failure = error
+        finally:
+            self._stopped.set()
+
+
+def _executor(stack: ExitStack, threads: int, job: str) -> ThreadPoolExecutor:
+    executor = ThreadPoolExecutor(threads, f"streamreid-{job}")
+    stack.callback(executor.shutdown, wait=False, cancel_futures=True)
+    return executor
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

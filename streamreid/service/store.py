@@ -1,0 +1,173 @@
+"""The saved gallery: one SQLite file in a locked folder.
+
+It uses a rollback journal, which is emptied at each commit. A write-ahead log would keep erased people until a
+checkpoint, would not work on shared storage, and gains nothing for a single writer.
+"""
+
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import filelock
+
+from streamreid.errors import StreamReidError
+
+FILE_NAME = "gallery.sqlite"
+_APPLICATION = 0x53524944  # "SRID"
+_PAGE = 4096  # bytes
+
+# MIGRATIONS[n] takes a store from format n to n + 1. Add to the end; never change an entry.
+MIGRATIONS = [
+    # `secure_delete` zeroes freed pages, but not the copies that rebalancing leaves inside b-tree pages. A page of
+    # padding before each record keeps all of its bytes in overflow pages, which never move.
+    """
+    CREATE TABLE people (identity INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, padding BLOB, record BLOB NOT NULL);
+    CREATE TABLE site (id INTEGER PRIMARY KEY CHECK (id = 1), saved_at REAL NOT NULL, checksum INTEGER NOT NULL,
+                       padding BLOB, record BLOB NOT NULL);
+    CREATE TABLE counter (next_identity INTEGER NOT NULL);
+    INSERT INTO counter VALUES (1);
+    """,
+]
+
+
+@dataclass
+class Batch:
+    """What one transaction writes."""
+
+    records: dict[int, bytes | None] = field(default_factory=dict)
+    """None erases the identity."""
+    site: tuple[bytes, float] | None = None
+    """With the wall time at which it was taken."""
+    next_identity: int | None = None
+
+    def add(self, newer: "Batch") -> None:
+        self.records |= newer.records
+        self.site = newer.site or self.site
+        self.next_identity = newer.next_identity or self.next_identity
+
+    def __bool__(self) -> bool:
+        return bool(self.records or self.site or self.next_identity)
+
+
+class Store:
+    """One thread at a time may use it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / FILE_NAME
+        self._lock = filelock.FileLock(folder / "lock", timeout=0, mode=0o600, thread_local=False)
+        self._database: sqlite3.Connection
+        with self._explained():
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._lock.acquire()
+            try:
+                if not self.path.exists():
+                    self._create()
+                self._open()
+            except BaseException:
+                self.close()
+                raise
+
+    def next_identity(self) -> int:
+        """No number from this one up has been given."""
+        with self._explained():
+            row = self._database.execute("SELECT next_identity FROM counter").fetchone()
+            (highest,) = self._database.execute("SELECT coalesce(max(identity), 0) FROM people").fetchone()
+            if not row or not isinstance(row[0], int) or row[0] <= highest:
+                raise sqlite3.DatabaseError("its identity counter is wrong")
+            return row[0]
+
+    def site(self) -> tuple[bytes | None, float]:
+        """What was learned about the cameras, and the seconds since it was saved."""
+        with self._explained():
+            row = self._database.execute("SELECT record, checksum, saved_at FROM site").fetchone()
+            return (_verified(*row[:2]), max(0.0, time.time() - row[2])) if row else (None, 0.0)
+
+    def records(self) -> Iterator[bytes]:
+        with self._explained():
+            for record, checksum in self._database.execute("SELECT record, checksum FROM people ORDER BY identity"):
+                yield _verified(record, checksum)
+
+    def write(self, batch: Batch) -> None:
+        """All of the batch is on disk when this returns, and none of it when this raises."""
+        with self._explained(), self._database as database:
+            erased = [(identity,) for identity, record in batch.records.items() if record is None]
+            database.executemany("DELETE FROM people WHERE identity = ?", erased)
+            database.executemany(
+                f"REPLACE INTO people VALUES (?, ?, zeroblob({_PAGE}), ?)",
+                ((identity, zlib.crc32(record), record) for identity, record in batch.records.items() if record),
+            )
+            if batch.site:
+                site, saved_at = batch.site
+                values = (saved_at, zlib.crc32(site), site)
+                database.execute(f"REPLACE INTO site VALUES (1, ?, ?, zeroblob({_PAGE}), ?)", values)
+            if batch.next_identity:
+                database.execute("UPDATE counter SET next_identity = ?", (batch.next_identity,))
+
+    def close(self) -> None:
+        if hasattr(self, "_database"):
+            self._database.close()
+        self._lock.release()
+
+    def _create(self) -> None:
+        """Built under another name, so that a file under the real one is either whole or damaged."""
+        draft = self.path.with_suffix(".new")
+        for leftover in (draft, Path(f"{draft}-journal"), Path(f"{self.path}-journal")):
+            leftover.unlink(missing_ok=True)
+        draft.touch(mode=0o600)  # SQLite gives its journal the same mode
+        with closing(sqlite3.connect(draft)) as database:
+            database.executescript(f"PRAGMA page_size = {_PAGE}; PRAGMA application_id = {_APPLICATION}")
+            _migrate(database, 0)
+        os.replace(draft, self.path)
+
+    def _open(self) -> None:
+        self._database = database = sqlite3.connect(self.path, timeout=1, check_same_thread=False)
+        if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
+            raise sqlite3.DatabaseError("it is not a streamreid gallery")
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+        if version > len(MIGRATIONS):
+            raise StreamReidError(
+                f"{self.path} has format {version}, and this streamreid reads up to {len(MIGRATIONS)}: upgrade it"
+            )
+        if (verdict := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise sqlite3.DatabaseError(" ".join(verdict.split()))
+        database.executescript("PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+        _migrate(database, version)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except filelock.Timeout as error:
+            raise StreamReidError(
+                f"another service is using {self.path.parent}: stop it, or give this one its own --state"
+            ) from error
+        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+            if isinstance(error, OSError) or code not in _DAMAGE:
+                raise StreamReidError(f"cannot use {self.path}: {error}") from error
+            raise self.damaged(error) from error
+
+    def damaged(self, cause: object) -> StreamReidError:
+        return StreamReidError(
+            f"{self.path} is damaged ({cause}) and was left as it is: restore a backup, or move it away to start afresh"
+        )
+
+
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+def _migrate(database: sqlite3.Connection, version: int) -> None:
+    """All the steps in one transaction: a failure or a kill leaves the old format whole."""
+    if steps := MIGRATIONS[version:]:
+        database.executescript(f"BEGIN; {';'.join(steps)}; PRAGMA user_version = {len(MIGRATIONS)}; COMMIT")
+
+
+def _verified(record: object, checksum: int) -> bytes:
+    if not isinstance(record, bytes) or zlib.crc32(record) != checksum:
+        raise sqlite3.DatabaseError("a record fails its checksum")
+    return record

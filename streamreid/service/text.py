@@ -1,0 +1,57 @@
+"""Names and labels come from users: these keep them plain text in a terminal or a spreadsheet."""
+
+from datetime import datetime
+
+from streamreid.decisions import Decision, Event
+
+_JOINERS = "\u200c\u200d"  # invisible, but part of ordinary Persian and Indic spelling
+
+
+def printable(text: object) -> str:
+    """With control characters, escape sequences and changes of direction spelled out."""
+    return "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in str(text))
+
+
+def csv_cell(text: str) -> str:
+    """Printable, and behind an apostrophe if a spreadsheet would run it as a formula."""
+    text = printable(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def moment(timestamp: float) -> str:
+    """Local time for a wall clock's timestamp, and seconds for a recording's."""
+    return f"{datetime.fromtimestamp(timestamp):%Y-%m-%d %H:%M:%S}" if 1e9 < timestamp < 1e10 else f"{timestamp:.1f} s"
+
+
+def who(identity: int | None, name: str | None = None) -> str:
+    return f"person {identity} ({printable(name)})" if name else f"person {identity}"
+
+
+def verdict(decision: Decision | None) -> str:
+    if decision is None or decision.identity is None:
+        return "undecided"
+    seen = "known" if decision.known else "new"
+    return f"{who(decision.identity, decision.name)}, {seen}, {decision.status}, {decision.confidence:.0%}"
+
+
+def describe(event: Event) -> str:
+    """One line for a terminal."""
+    track = printable(f"{event.camera} track {event.decision.track_id}" if event.decision else event.camera)
+    match event.kind:
+        case "decided":
+            revised = event.previous is not None and event.decision and event.previous != event.decision.identity
+            return f"{track}: {verdict(event.decision)}" + (f" (was {who(event.previous)})" if revised else "")
+        case "split":
+            return f"{track} now holds someone else: {verdict(event.decision)}"
+        case "ended":
+            return f"{track} left: {verdict(event.decision)}"
+        case "merged":
+            return f"{who(event.previous)} is {who(event.identity, event.name)}"
+        case "named" if event.name:
+            return f"{who(event.identity)} is named {printable(event.name)}"
+        case "named":
+            return f"{who(event.identity)} has no name now"
+        case "forgotten":
+            return f"{who(event.identity)} was forgotten"
+        case "expired":
+            return f"{who(event.identity)} expired"
