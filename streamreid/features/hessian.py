@@ -8,7 +8,7 @@ Indices in hot loops are unsigned, because numba's test for a negative index kee
 """
 
 import numpy as np
-from numpy import float32, int32, uint64
+from numpy import float32, int32, uint32, uint64
 
 from streamreid.features.jit import kernel
 
@@ -35,21 +35,29 @@ def detect(integral: np.ndarray, threshold: float, octaves: int, layers: int, li
             break
         stride = columns + 1
         planes = _planes(integral, step) if octave else integral.reshape(-1)
-        for layer in range(last + 1):
-            margin = 4 + 3 * max(layer, 2)
+        for layer in range(1, last):
+            below, middle, above = responses[(layer - 1) % 3], responses[layer % 3], responses[(layer + 1) % 3]
+            side = 9 + 6 * layer  # in samples
+            margin = side // 2 + 3  # for the filter of the layer above
             start, stop = margin * stride + margin, (rows - margin) * stride - margin - 1
-            _respond(planes, step, stride, 9 + 6 * layer, start, stop, responses[layer % 3])
-            if layer < 2:
-                continue
-            below, middle, above = responses[(layer - 2) % 3], responses[(layer - 1) % 3], responses[layer % 3]
-            places = _maxima(below, middle, above, start + stride + 1, stop - stride - 1, stride, float32(threshold))
+            whole = np.full(1, start, int32)
+            if layer == 1:
+                _respond(planes, step, stride, side, whole, stop - start, middle)
+            places = _maxima(middle, start + stride + 1, stop - stride - 1, stride, margin, float32(threshold))
+            if layer + 1 < last:
+                _respond(planes, step, stride, side + 6, whole, stop - start, above)
+                places = _exceeding(places, middle, above, stride)
+            # The first and last layers hold no keypoints, so they are worked out only around the candidates.
+            if layer == 1:
+                _respond(planes, step, stride, side - 6, _rows_around(places, stride), 3, below)
+            places = _exceeding(places, middle, below, stride)
+            if layer + 1 == last:
+                _respond(planes, step, stride, side + 6, _rows_around(places, stride), 3, above)
+                places = _exceeding(places, middle, above, stride)
             if count + len(places) > len(found):
                 found = np.concatenate((found, np.empty((count + len(places), COLUMNS), float32)))
-            side = 3 + 6 * layer  # of the middle layer, in samples
             for place in places:
                 row, column = divmod(place, stride)
-                if not margin < column < columns - margin - 1:
-                    continue
                 dx, dy, ds = _refine(below, middle, above, place, stride)
                 if abs(dx) <= 1 and abs(dy) <= 1 and abs(ds) <= 1:
                     left, top = (column - side // 2) * step, (row - side // 2) * step
@@ -83,8 +91,10 @@ def _ninths(size: int, ninths: int) -> int:
 
 
 @kernel
-def _respond(planes: np.ndarray, step: int, stride: int, side: int, start: int, stop: int, out: np.ndarray) -> None:
-    """Fill out[start:stop] with the responses of the filter that is `side` samples wide."""
+def _respond(
+    planes: np.ndarray, step: int, stride: int, side: int, starts: np.ndarray, run: int, out: np.ndarray
+) -> None:
+    """Fill `run` places of `out` from each of `starts` with the responses of the filter `side` samples wide."""
     size = side * step
     plane = len(planes) // (step * step)
 
@@ -103,61 +113,85 @@ def _respond(planes: np.ndarray, step: int, stride: int, side: int, start: int, 
     lobe = size // 3
     straight = float32(1 / (lobe * (_ninths(size, 7) - _ninths(size, 2))) ** 2)
     diagonal = float32(_XY_WEIGHT / lobe**4)
-    corners, out = planes[start - side // 2 * (stride + 1) :], out[start:stop]
+    centre = uint64(side // 2 * (stride + 1))
 
     def lobes(at: uint64, a: uint64, b: uint64, c: uint64, d: uint64) -> int:
-        return corners[at + d] - corners[at + a] - 3 * (corners[at + c] - corners[at + b])
+        return planes[at + d] - planes[at + a] - 3 * (planes[at + c] - planes[at + b])
 
     def quadrants(at: uint64) -> int:
-        return corners[at + x4] - corners[at + x1] - corners[at + x8] + corners[at + x5]
+        return planes[at + x4] - planes[at + x1] - planes[at + x8] + planes[at + x5]
 
-    for i in range(uint64(len(out))):
-        dxx = float32(int32(lobes(i + y7, x0, x3, x6, x9) - lobes(i + y2, x0, x3, x6, x9)))
-        dyy = float32(int32(lobes(i + x7, y0, y3, y6, y9) - lobes(i + x2, y0, y3, y6, y9)))
-        out[i] = dxx * dyy * straight
-    for i in range(uint64(len(out))):
-        dxy = float32(int32(quadrants(i + y4) - quadrants(i + y1) - quadrants(i + y8) + quadrants(i + y5)))
-        out[i] -= dxy * dxy * diagonal
+    for start in starts:
+        for offset in range(uint64(run)):
+            i = uint64(start) + offset - centre
+            dxx = float32(int32(lobes(i + y7, x0, x3, x6, x9) - lobes(i + y2, x0, x3, x6, x9)))
+            dyy = float32(int32(lobes(i + x7, y0, y3, y6, y9) - lobes(i + x2, y0, y3, y6, y9)))
+            dxy = float32(int32(quadrants(i + y4) - quadrants(i + y1) - quadrants(i + y8) + quadrants(i + y5)))
+            out[i + centre] = dxx * dyy * straight - dxy * dxy * diagonal
 
 
 @kernel
-def _maxima(
-    below: np.ndarray, middle: np.ndarray, above: np.ndarray, start: int, stop: int, stride: int, threshold: float32
-) -> np.ndarray:
-    """The places from `start` to `stop` at which `middle` exceeds the threshold and its 26 neighbours."""
+def _maxima(layer: np.ndarray, start: int, stop: int, stride: int, margin: int, threshold: float32) -> np.ndarray:
+    """The places from `start` to `stop`, past each row's margins, that exceed the threshold and their 8 neighbours."""
     words = np.zeros((stop - start) // 8 + 1, uint64)  # flags, to be skipped eight at a time
     flags = words.view(np.uint8)
     one, row = uint64(1), uint64(stride)
     for i in range(uint64(stop - start)):
         at = uint64(start) + i
-        value, up, down = middle[at], at - row, at + row
+        value, up, down = layer[at], at - row, at + row
         flags[i] = (
             (value > threshold)
-            & (value > below[at])
-            & (value > above[at])
-            & (value > middle[at - one])
-            & (value > middle[at + one])
-            & (value > middle[up - one])
-            & (value > middle[up])
-            & (value > middle[up + one])
-            & (value > middle[down - one])
-            & (value > middle[down])
-            & (value > middle[down + one])
+            & (value > layer[at - one])
+            & (value > layer[at + one])
+            & (value > layer[up - one])
+            & (value > layer[up])
+            & (value > layer[up + one])
+            & (value > layer[down - one])
+            & (value > layer[down])
+            & (value > layer[down + one])
         )
-    places = np.empty((stop - start) // 2 + 1, int32)
-    count = 0
+    # From here on, a place is always written and is kept by counting it: a branch would often be mispredicted.
+    busy, count = np.empty(len(words), int32), 0
     for word in range(len(words)):
-        if words[word] == 0:
-            continue
-        for place in range(start + 8 * word, start + 8 * word + 8):
-            if flags[uint64(place - start)]:
-                peak = True
-                for near in (place - stride, place, place + stride):
-                    for other in (uint64(near - 1), uint64(near), uint64(near + 1)):
-                        peak &= (middle[place] > below[other]) & (middle[place] > above[other])
-                places[count] = place
-                count += peak
+        busy[uint64(count)] = word
+        count += words[word] != 0
+    places, total = np.empty(4 * count + 1, int32), 0
+    for word in busy[:count]:
+        for i in range(8):
+            places[uint64(total)] = start + 8 * word + i
+            total += flags[uint64(8 * word + i)]
+    count = 0
+    for place in places[:total]:
+        column = uint32(place) % uint32(stride)
+        places[uint64(count)] = place
+        count += int((column > margin) & (column < stride - margin - 2))
     return places[:count]
+
+
+@kernel
+def _exceeding(places: np.ndarray, layer: np.ndarray, other: np.ndarray, stride: int) -> np.ndarray:
+    """The places at which `layer` exceeds all 9 neighbours in the other layer. `places` is overwritten."""
+    count = 0
+    for place in places:
+        value, kept = layer[uint64(place)], True
+        for row in range(3):
+            near = place + (row - 1) * stride
+            kept &= (
+                (value > other[uint64(near - 1)]) & (value > other[uint64(near)]) & (value > other[uint64(near + 1)])
+            )
+        places[uint64(count)] = place
+        count += kept
+    return places[:count]
+
+
+@kernel
+def _rows_around(places: np.ndarray, stride: int) -> np.ndarray:
+    """Where the three rows of each place's 3x3 neighbourhood start."""
+    starts = np.empty(3 * len(places), int32)
+    for i in range(len(places)):
+        for row in range(3):
+            starts[3 * i + row] = places[i] + (row - 1) * stride - 1
+    return starts
 
 
 @kernel

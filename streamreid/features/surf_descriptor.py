@@ -30,28 +30,29 @@ def describe_upright(integral: np.ndarray, keypoints: np.ndarray) -> np.ndarray:
     out = np.empty((len(keypoints), LENGTH), float32)
     corners = np.zeros(23 * _ROW, int32)
     cells, dx, dy = np.zeros(22 * _ROW, float32), np.zeros(22 * _ROW, float32), np.zeros(22 * _ROW, float32)
-    xs, ys = np.empty(_ROW + 2, uint32), np.empty(_ROW + 2, uint32)
-    per_width, per_height = np.empty(_ROW + 1, float32), np.empty(_ROW + 1, float32)
-    across, down, sums = np.empty(_ROW, float32), np.empty(_ROW, float32), np.empty(4 * _ROW, float32)
+    sums = np.empty(4 * _ROW, float32)
+    xs, per_width, across = _lay_out(keypoints, X, integral.shape[1] - 1)
+    ys, per_height, down = _lay_out(keypoints, Y, integral.shape[0] - 1)
     for k in range(len(keypoints)):
-        scale = keypoints[k, SIZE] * SCALE_PER_SIZE
-        _lay_out(keypoints[k, X], scale, integral.shape[1] - 1, xs, per_width, across)
-        _lay_out(keypoints[k, Y], scale, integral.shape[0] - 1, ys, per_height, down)
         for i in range(22):
-            y = ys[i]
+            y = ys[k, i]
             for j in range(22):
-                corners[i * _ROW + j] = integral[y, xs[j]]
-        for at in range(21 * _ROW):
-            cells[at] = int32(corners[at + _ROW + 1] - corners[at + _ROW] - corners[at + 1] + corners[at])
+                corners[i * _ROW + j] = integral[y, xs[k, j]]
         for i in range(21):
-            factor = per_height[i]
+            factor = per_height[k, i]
+            if factor == 0:  # outside the image; the branch also makes LLVM vectorise along rows, not across them
+                continue
             for j in range(_ROW):
-                cells[i * _ROW + j] *= factor * per_width[j]
-        for at in range(_SAMPLES * _ROW):
-            falling, rising = cells[at + _ROW + 1] - cells[at], cells[at + 1] - cells[at + _ROW]
-            dx[at] = falling + rising
-            dy[at] = falling - rising
-        _pool(dx, dy, across, down, sums, out[k])
+                at = uint64(i * _ROW + j)
+                total = (
+                    corners[at + uint64(_ROW + 1)] - corners[at + uint64(_ROW)] - corners[at + uint64(1)] + corners[at]
+                )
+                cells[at] = float32(int32(total)) * factor * per_width[k, j]
+        for i in range(_SAMPLES * _ROW):
+            falling, rising = cells[i + _ROW + 1] - cells[i], cells[i + 1] - cells[i + _ROW]
+            dx[i] = falling + rising
+            dy[i] = falling - rising
+        _pool(dx, dy, across[k], down[k], sums, out[k])
     return out
 
 
@@ -78,18 +79,22 @@ def describe_oriented(integral: np.ndarray, keypoints: np.ndarray) -> np.ndarray
 
 
 @kernel
-def _lay_out(
-    centre: float, scale: float, extent: int, edges: np.ndarray, per_pixel: np.ndarray, weights: np.ndarray
-) -> None:
-    """Along one axis: the cells' edges, one over their widths, and the weights of the wavelets between them."""
-    first = centre + 1 - 10.5 * scale  # a pixel's centre is half past its corner, and another half rounds
-    for i in range(_ROW + 2):
-        edges[i] = min(max(int32(first + i * scale), 0), extent)
-    for i in range(_ROW + 1):
+def _lay_out(keypoints: np.ndarray, axis: int, extent: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Along one axis, for each keypoint: the cells' edges, one over their widths, and the weights of the wavelets."""
+    size = len(keypoints) * _ROW
+    edges, per_pixel, weights = np.zeros(size + 2, uint32), np.zeros(size + 1, float32), np.empty(size, float32)
+    for k in range(len(keypoints)):
+        scale = keypoints[k, SIZE] * SCALE_PER_SIZE
+        first = keypoints[k, axis] + 1 - 10.5 * scale  # a pixel's centre is half past its corner; another half rounds
+        for i in range(_ROW):
+            edges[uint64(k * _ROW + i)] = min(max(int(first + i * scale), 0), extent)
+            weights[uint64(k * _ROW + i)] = _GAUSSIAN[i]
+    for i in range(size):
         width = float32(int32(edges[i + 1] - edges[i]))
         per_pixel[i] = float32(1) / width if width > 0 else float32(0)
-    for i in range(_ROW):
-        weights[i] = _GAUSSIAN[i] * float32(per_pixel[i] * per_pixel[i + 1] > 0)
+    for i in range(size):
+        weights[i] *= float32(per_pixel[i] * per_pixel[i + 1] > 0)
+    return edges[:size].reshape(-1, _ROW), per_pixel[:size].reshape(-1, _ROW), weights.reshape(-1, _ROW)
 
 
 @kernel
