@@ -1,0 +1,88 @@
+"""The costly, stateless step from crops to vectors. It may run on any thread, or in another process."""
+
+import os
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from streamreid.crops import fit
+from streamreid.errors import StreamReidError
+from streamreid.features import tone
+from streamreid.features.extractor import Extractor, load_extractor
+
+# Learning a metric costs the cube of a vector's length, so longer ones are projected down to this.
+LONGEST = 512
+_UNLEARNED = tone.Tone().curves
+
+
+@dataclass(slots=True)
+class Samples:
+    """What is kept of n crops."""
+
+    space: str
+    """Names what made the vectors: only those of one space can be compared."""
+    parts: tuple[int, ...]
+    """The lengths of a vector's parts, one for each extractor."""
+    vectors: np.ndarray
+    grey: np.ndarray
+    sharpness: np.ndarray
+    histograms: np.ndarray | None
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+
+class Describer:
+    """Runs an extractor on colour-corrected crops, and a network, if there is one, on the crops as they came."""
+
+    def __init__(self, features: str = "default", model: str | os.PathLike[str] | None = None) -> None:
+        self._classic = load_extractor(features)
+        self._network = None if model is None else load_extractor(f"onnx:{os.fspath(model)}")
+        extractors = [self._classic, self._network] if self._network else [self._classic]
+        self.size = extractors[-1].size
+        self.space = " + ".join(extractor.name for extractor in extractors)
+        self.parts = tuple(min(extractor.length, LONGEST) for extractor in extractors)
+
+    def describe(self, crops: np.ndarray, curves: np.ndarray | None = None) -> Samples:
+        """`crops` is BGR uint8 (n, height, width, 3) at `size`; `curves` is a plan's `tone`."""
+        crops = small = _plain(crops)
+        if self.size != self._classic.size:
+            width, height = self._classic.size
+            small = np.array([fit(crop, (width, height)) for crop in crops], np.uint8).reshape(-1, height, width, 3)
+        histograms, grey, sharpness = tone.survey(small)
+        vectors = _run(self._classic, tone.correct(small, grey, _UNLEARNED if curves is None else _plain(curves)))
+        if self._network:
+            vectors = np.hstack([vectors, _run(self._network, crops)])
+        return Samples(self.space, self.parts, vectors, grey, sharpness, histograms)
+
+
+def from_embeddings(embeddings: np.ndarray) -> Samples:
+    """A tracker's own embeddings, float32 (n, length), in place of described crops."""
+    count, length = embeddings.shape
+    lengths = np.linalg.norm(embeddings.astype(np.float64), axis=1, keepdims=True)
+    vectors = _shortened((embeddings / np.maximum(lengths, 1e-30)).astype(np.float32))
+    space = f"embeddings of {length} values"
+    return Samples(space, (vectors.shape[1],), vectors, np.zeros(count, bool), np.ones(count, np.float32), None)
+
+
+def _plain(array: np.ndarray) -> np.ndarray:
+    """Read-only and strided arrays would each make numba compile anew, mid-stream."""
+    return array if array.flags.carray else np.array(array, order="C")
+
+
+def _run(extractor: Extractor, crops: np.ndarray) -> np.ndarray:
+    vectors = np.ascontiguousarray(extractor.describe(crops), np.float32)
+    if vectors.shape != (len(crops), extractor.length) or not np.isfinite(vectors).all():
+        raise StreamReidError(f"the extractor {extractor.name!r} did not give {extractor.length} finite values a crop")
+    return _shortened(vectors)
+
+
+def _shortened(vectors: np.ndarray) -> np.ndarray:
+    return vectors if vectors.shape[1] <= LONGEST else vectors @ _projection(vectors.shape[1])
+
+
+@cache
+def _projection(length: int) -> np.ndarray:
+    # RandomState's stream is frozen across numpy versions, which a saved gallery depends on.
+    return (np.random.RandomState(0).standard_normal((length, LONGEST)) / np.sqrt(LONGEST)).astype(np.float32)

@@ -1,0 +1,175 @@
+"""Gives a frame's tracks their identities, jointly, and publishes each change."""
+
+from typing import Literal
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from streamreid.decisions import Decision, Event, Evidence, Status
+from streamreid.identity.gallery import Gallery
+from streamreid.identity.matching import Matcher
+from streamreid.identity.tracks import Camera, Identity, Track
+
+Odds = dict[Identity | None, float]
+_LOYALTY = 1.5  # the odds by which another answer must beat the present one
+_LOOK_ALIKE = 0.4  # two people each this likely: say nothing yet
+_CONFIRM_CROPS = 3
+
+
+class Assigner:
+    def __init__(self, gallery: Gallery, matcher: Matcher, false_match_rate: float) -> None:
+        self._gallery, self._matcher = gallery, matcher
+        self._sure = 1 - false_match_rate
+
+    def assign(self, camera: Camera, revised: list[Track]) -> list[Track]:
+        """Decide the revised tracks, and those whose identity they contest. Returns all of them."""
+        holders = {track.stay.identity: track for track in camera.in_view if track.stay.identity}
+        odds = {track: self._odds(track) for track in revised}
+        choices = {track: _favourite(track, weights) for track, weights in odds.items()}
+        wanted = [person for person in choices.values() if person]
+        if len(set(wanted)) < len(wanted) or any(holders.get(choices[track], track) is not track for track in odds):  # type: ignore[arg-type]
+            queue = list(revised)
+            for track in queue:
+                for person in odds[track]:
+                    if (rival := holders.get(person)) and rival not in odds:  # type: ignore[arg-type]
+                        odds[rival] = self._odds(rival)
+                        queue.append(rival)
+            choices = _jointly(odds)
+        chances = {track: self._chances(track, odds[track], holders) for track in choices}
+        moving = [
+            track for track, person in choices.items() if person is not _present(track) or not track.stay.identity
+        ]
+        left = {track: self._leave(track, choices[track]) for track in moving}
+        for track in moving:
+            self._settle(track, choices[track], chances[track], left[track])
+        for track in choices:
+            self.publish(track, chances[track])
+        for track, person in left.items():
+            if person and person.alive and not person.stays and person.name is None:
+                if person.founded_by == track.stay.number and track.stay.identity:
+                    self._gallery.merge(person, track.stay.identity)
+                elif not self._gallery.bags.crops[person.slot].any():
+                    self._gallery.drop(person)
+        return list(choices)
+
+    def _odds(self, track: Track) -> Odds:
+        """The track's odds as they stand now. For its founder, an identity is the same answer as "someone new"."""
+        stay = track.stay
+        if track.pinned and stay.identity:
+            return {None: 1.0} if _present(track) is None else {stay.identity: 1e60, None: 1.0}
+        odds: Odds = {None: 0.0}
+        for person, weight in track.odds.items():
+            if person is None or person.founder is stay:
+                odds[None] += weight
+            elif person.alive and (person is stay.identity or self._matcher.start_as(stay, person) is not None):
+                odds[person] = weight
+        odds[None] = odds[None] or 1.0
+        return odds
+
+    def _chances(self, track: Track, odds: Odds, holders: dict[Identity, Track]) -> Odds:
+        """Odds as probabilities. An identity counts for less, the better it suits the track that holds it."""
+        weights = dict(odds)
+        for person in odds:
+            if person and (rival := holders.get(person)) and rival is not track:
+                others = sum(weight for other, weight in rival.odds.items() if other is not person)
+                weights[person] /= 1 + rival.odds.get(person, 0.0) / (others or 1.0)
+        total = sum(weights.values())
+        return {person: weight / total for person, weight in weights.items()}
+
+    def _leave(self, track: Track, choice: Identity | None) -> Identity | None:
+        """Take the track from its identity, and return that."""
+        stay, person = track.stay, track.stay.identity
+        if person is None:
+            return None
+        if choice is None and person.stays == [stay] and person.name is None and not person.founded_by:
+            person.founder = stay  # everyone else has left it
+            return None
+        self._gallery.leave(stay)
+        track.recent, track.recent_weight = track.mean.copy(), track.weight
+        return person
+
+    def _settle(self, track: Track, choice: Identity | None, chances: Odds, left: Identity | None) -> None:
+        gallery, stay = self._gallery, track.stay
+        if stay.identity:
+            return
+        if choice is None:
+            if gallery.has_room():
+                self.found(track)
+            return
+        if not left and sum(chance > _LOOK_ALIKE for person, chance in chances.items() if person) > 1:
+            return
+        start = self._matcher.start_as(stay, choice)
+        if start is None:
+            return
+        if start >= stay.start:
+            # The track began while another still showed this person: its first frames keep the number they had.
+            before = max((other for other in gallery.clashes(stay, choice)), key=lambda other: other.end)
+            if left:
+                stub = gallery.new_stay(stay.camera, stay.start, stay.first)
+                stub.end, stub.last = before.end, before.last
+                gallery.join(stub, left)
+                left.founded_by = 0
+            stay.start, stay.first = float(np.nextafter(before.end, np.inf)), float(np.nextafter(before.last, np.inf))
+        gallery.join(stay, choice)
+
+    def found(self, track: Track) -> Identity:
+        """Make the track a new person."""
+        stay = track.stay
+        self._gallery.leave(stay)
+        person = self._gallery.create()
+        person.founder, person.founded_by = stay, stay.number
+        self._gallery.join(stay, person)
+        track.recent, track.recent_weight = track.mean.copy(), track.weight
+        return person
+
+    def publish(self, track: Track, chances: Odds | None = None, kind: Literal["decided", "split"] = "decided") -> None:
+        """Bring the track's decision up to date; a change of identity or status is an event."""
+        old, stay, person = track.decision, track.stay, track.stay.identity
+        if person is None:
+            track.decision = Decision(track.track_id)
+        else:
+            confidence = old.confidence if chances is None else chances.get(_present(track), 0.0)
+            was_sure = old.status == "confirmed" and old.identity == person.number
+            sure = confidence >= (0.5 if was_sure else self._sure) and (track.crops >= _CONFIRM_CROPS or track.pinned)
+            status: Status = "confirmed" if sure else "tentative"
+            track.decision = Decision(
+                track.track_id, person.number, status, confidence, person.name, person.founder is not stay
+            )
+        new = track.decision
+        if (new.identity, new.status) != (old.identity, old.status) or kind == "split":
+            rivals = [
+                (chance, other.number) for other, chance in (chances or {}).items() if other and other is not person
+            ]
+            chance, runner_up = max(rivals, default=(0.0, None))
+            self._gallery.events.append(
+                Event(
+                    kind, self._gallery.timestamp, new.identity, old.identity, new.name, stay.camera, track.run, new,
+                    stay.first, Evidence(track.crops, runner_up, chance),
+                )
+            )  # fmt: skip
+
+
+def _present(track: Track) -> Identity | None:
+    """The track's present answer, as a key of its odds."""
+    person = track.stay.identity
+    return None if person is None or person.founder is track.stay else person
+
+
+def _loyal(track: Track, person: Identity | None, weight: float) -> float:
+    return weight * _LOYALTY if track.stay.identity and person is _present(track) else weight
+
+
+def _favourite(track: Track, odds: Odds) -> Identity | None:
+    return max(odds, key=lambda person: _loyal(track, person, odds[person]))
+
+
+def _jointly(odds: dict[Track, Odds]) -> dict[Track, Identity | None]:
+    """The likeliest answers in which no two tracks are one person."""
+    people = list({person: None for weights in odds.values() for person in weights if person})
+    columns = {person: column for column, person in enumerate(people)}
+    gains = np.full((len(odds), len(people) + len(odds)), 1e-300)
+    for row, (track, weights) in enumerate(odds.items()):
+        for person, weight in weights.items():
+            gains[row, columns[person] if person else len(people) + row] = _loyal(track, person, weight)
+    chosen = linear_sum_assignment(np.log(gains), maximize=True)[1].tolist()
+    return {track: people[at] if at < len(people) else None for track, at in zip(odds, chosen, strict=True)}

@@ -1,0 +1,80 @@
+"""One timeline for cameras whose clocks differ and jump."""
+
+from dataclasses import dataclass
+
+_STEADY = 2.0  # seconds: the longest step between two frames that is believed at once
+_LEAP = 60.0  # seconds: the most by which one unproven step moves the timeline
+_PROOF = 3  # frames in a row that make a jump true
+_TICK = 1e-4  # keeps a camera's frames in order where their timestamps do not
+
+
+@dataclass(slots=True)
+class SiteClock:
+    now: float = 0.0
+    """Orders all cameras' frames, and times gaps and walks. It takes a jump on trust, up to a minute."""
+    age: float = 0.0
+    """Expires people, and so counts only time that is proven to have passed."""
+    steady_frames: int = 0
+    offset: float | None = None
+    """From the latest frame's timestamp to `now`: a new camera probably shares that clock."""
+
+    def wait(self, seconds: float) -> None:
+        self.now += seconds
+        self.age += seconds
+
+
+class CameraClock:
+    """Places one camera's frames on the site's timeline."""
+
+    def __init__(self, site: SiteClock) -> None:
+        self._site = site
+        self.now = site.now
+        self.timestamp = self._trusted = 0.0
+        self._started = False
+        self.unproven = 0.0
+        """Seconds by which this camera claims to have jumped ahead."""
+        self._trusted_age = site.age
+        self._doubted_frames = self._steady_frames = 0
+        self._leaped = False
+
+    def peek(self, timestamp: float) -> float:
+        """The seconds since this camera's last frame, as far as they are believed."""
+        step = timestamp - self.timestamp
+        if step > _STEADY and (self._leaped or 0 <= timestamp - self._trusted <= _STEADY):
+            return _TICK  # only the way back from a bad timestamp
+        return min(max(step, _TICK), _LEAP)
+
+    def advance(self, timestamp: float) -> None:
+        site = self._site
+        if not self._started:
+            shared = site.now if site.offset is None else timestamp + site.offset
+            self.now = shared if -_STEADY <= shared - site.now <= _LEAP else site.now
+            self.timestamp, self._trusted, self._started = timestamp, timestamp, True
+        self.now = max(self.now + self.peek(timestamp), site.now - _STEADY)
+        if 0 <= timestamp - self._trusted <= _STEADY:
+            site.age += min(max(self.now - site.now, 0.0), timestamp - self._trusted)
+            site.steady_frames += 1
+            self._trust(timestamp)
+        else:
+            self._doubt(timestamp)
+        self.timestamp = timestamp
+        if self.now > site.now:
+            site.now, site.offset = self.now, self.now - timestamp
+
+    def _trust(self, timestamp: float) -> None:
+        self._trusted, self._trusted_age = timestamp, self._site.age
+        self._doubted_frames, self.unproven, self._leaped = 0, 0.0, False
+
+    def _doubt(self, timestamp: float) -> None:
+        site = self._site
+        if not self._doubted_frames or timestamp < self.timestamp:
+            self._leaped = self._doubted_frames > 0  # a clock that flaps must not leap again and again
+            self._doubted_frames, self._steady_frames = 0, site.steady_frames
+        self._doubted_frames += 1
+        # A camera that ran on meanwhile shows that no time was skipped.
+        alone = site.steady_frames == self._steady_frames
+        self.unproven = max(timestamp - self._trusted - (site.age - self._trusted_age), 0.0) if alone else 0.0
+        if self._doubted_frames >= _PROOF:
+            site.age += self.unproven
+            site.steady_frames += 1
+            self._trust(timestamp)

@@ -1,0 +1,163 @@
+"""The rolling gallery: who is known, where they have been, and who must go."""
+
+from collections import OrderedDict, deque
+from collections.abc import Iterator
+
+from streamreid.decisions import Event
+from streamreid.errors import InputError
+from streamreid.identity.bags import Bags
+from streamreid.identity.clock import SiteClock
+from streamreid.identity.metric import Metric
+from streamreid.identity.tracks import Identity, Stay
+from streamreid.settings import Settings
+
+_STAYS = 32  # kept for each person
+_SPARE_SLOTS = 20_000  # people in view are never dropped, and named people are not counted
+_NAMED = 10_000
+_EVENTS = 100_000  # kept for a caller who never takes them
+_DROPS_PER_FRAME = 16
+
+
+class Gallery:
+    def __init__(self, settings: Settings, clock: SiteClock, parts: tuple[int, ...]) -> None:
+        self._settings, self.clock = settings, clock
+        self.identities: dict[int, Identity] = {}
+        self.by_slot: dict[int, Identity] = {}
+        self._unnamed: OrderedDict[int, Identity] = OrderedDict()  # the longest unseen first
+        self.next_number = 1
+        self.next_stay = 1
+        self.changed: dict[int, None] = {}
+        self.removed: deque[int] = deque(maxlen=settings.max_identities + _EVENTS)
+        self.events: deque[Event] = deque(maxlen=_EVENTS)
+        self.timestamp = 0.0
+        """Of the latest frame, for events."""
+        self._apart: dict[tuple[str, str], float] = {}
+        for group in settings.apart:
+            for pair in ((one, other) for one in group.cameras for other in group.cameras if one != other):
+                self._apart[pair] = max(group.seconds, self._apart.get(pair, 0.0))
+        self.reshape(parts)
+
+    def reshape(self, parts: tuple[int, ...], at_least: int = 0) -> None:
+        """Start on vectors of these lengths. Only for an empty gallery."""
+        self._slots = max(self._settings.max_identities, at_least) + _NAMED + _SPARE_SLOTS
+        self.metric = Metric(parts)
+        self.bags = Bags(self.metric, self._slots)
+
+    def new_stay(self, camera: str, start: float, first: float) -> Stay:
+        self.next_stay += 1
+        return Stay(self.next_stay - 1, camera, start, start, first, first)
+
+    def has_room(self) -> bool:
+        return len(self.identities) < self._slots
+
+    def create(self, number: int | None = None) -> Identity:
+        identity = Identity(number or self.next_number, self.bags.take_slot(), self.clock.age)
+        self.next_number = max(self.next_number, identity.number + 1)
+        self.identities[identity.number] = self.by_slot[identity.slot] = self._unnamed[identity.number] = identity
+        self.changed[identity.number] = None
+        self.metric.people = len(self.identities)
+        return identity
+
+    def find(self, number: int) -> Identity:
+        if number not in self.identities:
+            raise InputError(f"there is no identity {number!r} in the gallery")
+        return self.identities[number]
+
+    def touch(self, identity: Identity) -> None:
+        """Note that a person was seen now, or changed."""
+        identity.seen = self.clock.age
+        self.changed[identity.number] = None
+        if identity.name is None:
+            self._unnamed.move_to_end(identity.number)
+
+    def check_room_for_name(self) -> None:
+        if len(self.identities) - len(self._unnamed) >= _NAMED:
+            raise InputError(f"the gallery holds {_NAMED} named people, which is the limit")
+
+    def set_name(self, identity: Identity, name: str | None) -> None:
+        identity.name = name
+        self._unnamed.pop(identity.number, None)
+        if name is None:
+            self._unnamed[identity.number] = identity
+        self.touch(identity)
+
+    def join(self, stay: Stay, identity: Identity) -> None:
+        stay.identity = identity
+        identity.stays.append(stay)
+        self._trim_stays(identity)
+        self.touch(identity)
+
+    def leave(self, stay: Stay) -> None:
+        """Take a stay, and the appearances that it brought, from its identity."""
+        if identity := stay.identity:
+            identity.stays.remove(stay)
+            if identity.founder is stay:
+                identity.founder = None
+            self.bags.withdraw(identity.slot, stay.number)
+            self.changed[identity.number] = None
+            stay.identity = None
+
+    def _trim_stays(self, identity: Identity) -> None:
+        identity.stays.sort(key=lambda stay: stay.end)
+        for stay in [stay for stay in identity.stays[:-_STAYS] if not stay.live]:
+            identity.stays.remove(stay)
+            identity.horizon = max(identity.horizon, stay.end)
+
+    def clashes(self, stay: Stay, identity: Identity) -> Iterator[Stay]:
+        """The identity's stays that one person cannot have made together with this one."""
+        for other in identity.stays:
+            walk = 0.0 if other.camera == stay.camera else self._apart.get((other.camera, stay.camera))
+            if (
+                walk is not None
+                and other is not stay
+                and stay.start - walk <= other.end
+                and other.start - walk <= stay.end
+            ):
+                yield other
+
+    def can_merge(self, one: Identity, other: Identity) -> bool:
+        if any(stay.start <= b.horizon for a, b in ((one, other), (other, one)) for stay in a.stays):
+            return False  # too long ago to tell whether they were seen together
+        if one.horizon > -1 and other.horizon > -1:
+            return False
+        return not any(next(self.clashes(stay, other), None) for stay in one.stays)
+
+    def merge(self, source: Identity, target: Identity) -> None:
+        self.bags.pour(source.slot, target.slot)
+        for stay in source.stays:
+            stay.identity = target
+        target.stays += source.stays
+        target.horizon = max(target.horizon, source.horizon)
+        source.stays = []
+        self._trim_stays(target)
+        self.set_name(target, target.name or source.name)
+        self._delete(source)
+        self.events.append(Event("merged", self.timestamp, target.number, source.number, target.name))
+
+    def drop(self, identity: Identity, forgotten: bool = False) -> None:
+        self._delete(identity)
+        self.events.append(Event("forgotten" if forgotten else "expired", self.timestamp, identity.number))
+
+    def _delete(self, identity: Identity) -> None:
+        for stay in identity.stays:
+            stay.identity = None
+        del self.identities[identity.number], self.by_slot[identity.slot]
+        self._unnamed.pop(identity.number, None)
+        self.changed.pop(identity.number, None)
+        self.removed.append(identity.number)
+        self.bags.release(identity.slot)
+        identity.alive, identity.name, identity.stays, identity.founder = False, None, [], None
+
+    def expire(self, most: int = _DROPS_PER_FRAME) -> None:
+        """Drop unnamed people who are too old or too many: a few at a time, so that no frame waits long."""
+        for _ in range(min(most, len(self._unnamed))):
+            oldest = next(iter(self._unnamed.values()))
+            if not self.overdue(oldest) and len(self._unnamed) <= self._settings.max_identities:
+                return
+            if any(stay.live for stay in oldest.stays):
+                self.touch(oldest)
+            else:
+                self.drop(oldest)
+
+    def overdue(self, identity: Identity, ahead: float = 0.0) -> bool:
+        return identity.name is None and self.clock.age + ahead - identity.seen > self._settings.max_age

@@ -1,0 +1,70 @@
+"""Who a track is likely to be before its looks are counted: by where and when people were last seen."""
+
+from math import exp, log
+
+from streamreid.identity.tracks import Camera, Identity, Stay
+
+NEW, RETURNING, ELSEWHERE = range(3)
+"""How a person arrives: unseen before, back from an absence, or while in view of another camera."""
+FIRST_ARRIVALS = (2.0, 2.0, 1.0)
+_ARRIVALS_WINDOW = 200.0
+
+_LOST_SECONDS = 2.0  # the mean time for which a tracker loses a person who is still there
+_LOST_ODDS = 5.0  # that a track which starts just where and when another stopped carries it on
+_WOBBLE = 0.3  # box heights by which a box may be off
+_WANDER = 0.3  # box heights a second by which a walker strays from their course
+_SIZE_SPREAD = 0.2  # of the logarithm of a box's height
+_PACE_SECONDS = 1.5  # for which a walker is taken to keep their course
+_AWAY_SECONDS = 2.0  # it takes about this long to leave and come back somewhere else
+
+
+class Prior:
+    """The prior weights for one stay."""
+
+    def __init__(self, camera: Camera, stay: Stay, known: int, elsewhere: int) -> None:
+        """`known` people are in the gallery, and `elsewhere` tracks are in view of other cameras."""
+        self._stay = stay
+        counts = camera.arrivals
+        total = sum(counts)
+        self.new = counts[NEW] / total
+        self._returning = counts[RETURNING] / total / max(known - elsewhere, 2)
+        self._elsewhere = counts[ELSEWHERE] / total / max(elsewhere, 2)
+
+    def of(self, identity: Identity) -> tuple[float, float, int]:
+        """The weight of arriving, that of carrying on a lost track, and the way of arriving."""
+        stay, latest, way = self._stay, None, RETURNING
+        for other in identity.stays:
+            if other.camera != stay.camera:
+                if other.live and other.in_view:
+                    way = ELSEWHERE
+            elif other is not stay and other.start < stay.start and (latest is None or other.end > latest.end):
+                latest = other
+        arriving = self._elsewhere if way == ELSEWHERE else self._returning
+        if latest is None or (gap := max(stay.start - latest.end, 0.0)) > 6 * _LOST_SECONDS:
+            return arriving, 0.0, way
+        return arriving * (1 - 0.8 * exp(-gap / _AWAY_SECONDS)), _carrying_on(latest, stay, gap), way
+
+
+def _carrying_on(lost: Stay, stay: Stay, gap: float) -> float:
+    if lost.box is None or stay.entry is None:
+        return 0.0
+    (left, top, right, bottom), entry = lost.box, stay.entry
+    height, new_height = bottom - top, entry[3] - entry[1]
+    x, y = (left + right) / 2, (top + bottom) / 2
+    if lost.earlier and (span := lost.end - lost.earlier[0]) > 0.1:
+        before, ahead = lost.earlier[1], _PACE_SECONDS * (1 - exp(-gap / _PACE_SECONDS)) / span
+        x, y = x + (x - (before[0] + before[2]) / 2) * ahead, y + (y - (before[1] + before[3]) / 2) * ahead
+    spread = _WOBBLE + _WANDER * gap
+    across, down = (entry[0] + entry[2]) / 2 - x, (entry[1] + entry[3]) / 2 - y
+    # People move up and down a picture less than across it.
+    distance = (across**2 + 4 * down**2) / ((height + new_height) / 2 * spread + 1e-9) ** 2
+    growth = (log(new_height / height) / (_SIZE_SPREAD + 0.05 * gap)) ** 2
+    return _LOST_ODDS * (_WOBBLE / spread) ** 2 * exp(-(distance + growth) / 2 - gap / _LOST_SECONDS)
+
+
+def count_arrival(camera: Camera, shares: list[float]) -> None:
+    keep = 1 - sum(shares) / _ARRIVALS_WINDOW
+    camera.arrivals = [
+        count * keep + share + first * (1 - keep)
+        for count, share, first in zip(camera.arrivals, shares, FIRST_ARRIVALS, strict=True)
+    ]

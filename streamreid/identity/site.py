@@ -1,0 +1,98 @@
+"""Everything that one engine knows, and the operations that span its parts."""
+
+from concurrent.futures import Executor
+
+from streamreid import limits
+from streamreid.errors import InputError
+from streamreid.features.describer import Describer, Samples
+from streamreid.identity import priors
+from streamreid.identity.assignment import Assigner
+from streamreid.identity.clock import CameraClock, SiteClock
+from streamreid.identity.following import Follower
+from streamreid.identity.fusion import Fusion
+from streamreid.identity.gallery import Gallery
+from streamreid.identity.matching import Matcher
+from streamreid.identity.tracks import Camera, Identity, Track
+from streamreid.identity.upkeep import Upkeep
+from streamreid.identity.weighting import Weighting
+from streamreid.settings import Settings
+
+_ABANDONED = 60.0  # seconds of silence after which a camera's place may go to a new one
+
+
+class Site:
+    def __init__(self, settings: Settings, describer: Describer, background: Executor | None) -> None:
+        self.space = describer.space
+        self.clock = SiteClock()
+        self.cameras: dict[str, Camera] = {}
+        self.camera_names: dict[int, str | None] = {0: None}
+        """By half of a view's number."""
+        self.gallery = Gallery(settings, self.clock, describer.parts)
+        self.weighting = Weighting(settings.weighting, background)
+        self.matcher = Matcher(self.gallery, self.weighting)
+        self.fusion = Fusion(self.gallery, self.matcher)
+        self.assigner = Assigner(self.gallery, self.matcher, settings.false_match_rate)
+        self.upkeep = Upkeep(self.gallery, self.matcher, settings.false_match_rate)
+        self.follower = Follower(self.gallery, self.assigner, self.upkeep)
+
+    def accept(self, samples: Samples) -> None:
+        """Check that samples can be compared with the gallery. The first ones settle that: pixels or embeddings."""
+        if samples.space == self.space:
+            return
+        if self.gallery.metric.weights.any():
+            raise InputError(f"this gallery is built on {self.space!r}, and cannot be compared with {samples.space!r}")
+        self.space = samples.space
+        self.gallery.reshape(samples.parts)
+        self.gallery.metric.make_room(2 * len(self.cameras) + 1)
+
+    def check_room(self, name: str) -> Camera | None:
+        """The camera whose place a new one would take, if all are taken."""
+        if name in self.cameras or len(self.cameras) < limits.CAMERAS:
+            return None
+        oldest = min(self.cameras.values(), key=lambda camera: camera.clock.now)
+        if self.clock.now - oldest.clock.now < _ABANDONED:
+            raise InputError(f"there are {limits.CAMERAS} cameras already, which is the limit")
+        return oldest
+
+    def camera(self, name: str) -> Camera:
+        if name not in self.cameras:
+            index = len(self.cameras)
+            if abandoned := self.check_room(name):
+                self.end_camera(abandoned)
+                index = self.cameras.pop(abandoned.name).index
+            camera = self.cameras[name] = Camera(name, index, CameraClock(self.clock), [*priors.FIRST_ARRIVALS])
+            self.camera_names[index + 1] = name
+            self.gallery.metric.make_room(camera.view(True))
+            self.gallery.metric.weights[[camera.view(False), camera.view(True)]] = 0
+        return self.cameras[name]
+
+    def end_camera(self, camera: Camera) -> None:
+        for track in list(camera.tracks.values()):
+            self.follower.end(camera, track)
+        self.count_in_view()
+
+    def end_stale(self) -> None:
+        """End the tracks of cameras that have fallen silent."""
+        for camera in self.cameras.values():
+            if camera.tracks and self.clock.now > camera.clock.now:
+                self.follower.end_stale(camera, self.clock.now)
+        self.count_in_view()
+
+    def count_in_view(self) -> None:
+        self.matcher.in_view = sum(len(camera.in_view) for camera in self.cameras.values())
+
+    def tracks_of(self, person: Identity) -> list[Track]:
+        cameras = {stay.camera: None for stay in person.stays if stay.live}
+        return [
+            track for name in cameras for track in self.cameras[name].tracks.values() if track.stay.identity is person
+        ]
+
+    def merge(self, source: Identity, target: Identity) -> None:
+        moved = self.tracks_of(source)
+        self.gallery.merge(source, target)
+        for track in self.tracks_of(target):
+            if track in moved:
+                track.odds[target] = (
+                    track.odds.get(target, 0.0) + track.odds.get(source, 0.0) + track.odds.get(None, 1.0)
+                )
+            self.assigner.publish(track)

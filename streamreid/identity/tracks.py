@@ -1,0 +1,134 @@
+"""What the engine knows of cameras, their tracks, and people."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from streamreid.decisions import Decision, TrackId
+from streamreid.features.tone import Tone
+from streamreid.identity.clock import CameraClock
+
+Box = list[float]
+"""x1, y1, x2, y2 in pixels."""
+
+
+@dataclass(slots=True, eq=False)
+class Identity:
+    number: int
+    slot: int
+    seen: float
+    """On the clock that expires people."""
+    name: str | None = None
+    stays: list[Stay] = field(default_factory=list)
+    founder: Stay | None = None
+    """The stay for which this person was new."""
+    founded_by: int = 0
+    horizon: float = -1.0
+    """The end of the latest stay that is no longer listed."""
+    alive: bool = True
+
+
+@dataclass(slots=True, eq=False)
+class Stay:
+    """A stretch of one track that is one person. Times are on the site's timeline, but for `first` and `last`."""
+
+    number: int
+    camera: str
+    start: float
+    end: float
+    first: float
+    last: float
+    entry: Box | None = None
+    box: Box | None = None
+    earlier: tuple[float, Box] | None = None
+    """A time and box from shortly before the end, which give the speed."""
+    identity: Identity | None = None
+    live: bool = False
+    """Its track has not ended."""
+    in_view: bool = False
+
+
+@dataclass(slots=True)
+class Moment:
+    """A frame at which the tracker may have passed from one person to another."""
+
+    risk: float
+    time: float
+    timestamp: float
+    box: Box
+    before: tuple[float, float, Box | None]
+    """The stay's `end`, `last` and `box` until then."""
+
+
+@dataclass(slots=True)
+class Crop:
+    vector: np.ndarray
+    view: int
+    weight: float
+
+
+@dataclass(slots=True, eq=False)
+class Track:
+    track_id: TrackId
+    run: str
+    stay: Stay
+    decision: Decision
+    frame: int = 0
+    """The camera's count of frames when the track was last in one."""
+
+    # Sampling
+    sampled: float = -np.inf
+    sampled_box: Box | None = None
+    wait: float = 0.0
+    sharpness: float = 0.0
+    pace: tuple[float, Box] | None = None
+
+    # The stay's appearance: the weighted mean of all its crops, and of those since its last sealed appearance
+    view: int = 0
+    crops: int = 0
+    weight: float = 0.0
+    mean: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
+    query: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
+    recent_weight: float = 0.0
+    recent: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
+
+    # A possible swap: crops that do not look like the stay, and the likeliest frame for it
+    strangers: list[Crop] = field(default_factory=list)
+    moment: Moment | None = None
+    before: tuple[float, float, Box | None] = (0.0, 0.0, None)
+    """The stay's `end`, `last` and `box` at the frame before."""
+
+    odds: dict[Identity | None, float] = field(default_factory=dict)
+    """The weight of each answer; None is "someone new"."""
+    arrival: list[float] | None = None
+    pinned: bool = False
+    """A user said who this is."""
+
+    def restart(self, stay: Stay) -> None:
+        """Go on as a new stay, with nothing known of it."""
+        self.stay, self.crops, self.weight, self.recent_weight = stay, 0, 0.0, 0.0
+        self.mean = self.query = self.recent = np.empty(0, np.float32)
+        self.strangers, self.odds = [], {}
+        self.moment = self.arrival = self.pace = self.sampled_box = None
+        self.pinned = False
+
+
+@dataclass(slots=True, eq=False)
+class Camera:
+    name: str
+    index: int
+    clock: CameraClock
+    arrivals: list[float]
+    """Running counts of how its people arrive; see `priors`."""
+    tone: Tone = field(default_factory=Tone)
+    frames: int = 0
+    tracks: dict[tuple[str, TrackId], Track] = field(default_factory=dict)
+    in_view: list[Track] = field(default_factory=list)
+    departed: deque[Stay] = field(default_factory=lambda: deque(maxlen=16))
+
+    def view(self, grey: bool) -> int:
+        """The metric's row for this camera's pictures; odd rows are grey, and the first two belong to no camera."""
+        return 2 * self.index + 2 + grey
