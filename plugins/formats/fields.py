@@ -1,0 +1,139 @@
+"""Finds a box among named fields, for CSV headers and JSON keys alike."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from streamreid.tracks import Box, ReadOptions, Row
+from streamreid_plugins.formats import values
+
+# Names are compared in lower case, without spaces or punctuation. Where a file has several, the first listed wins.
+_FRAME = "frame frameindex frameidx frameid framenumber framenum frameno framenr"
+_TIME = "timestamp time ts t seconds times timesec timestamps datetime"
+_MILLISECONDS = "timestampms timems posmsec"
+_TRACK = "trackerid trackid track objectid objid targetid tid id personid"
+_CONFIDENCE = "confidence conf score"
+_CLASS_NAME = "classname label class category type name"
+_CLASS_NUMBER = "classid cls class categoryid"
+_SENSOR = "sensorid sensor cameraid camera"
+
+_FOUR_FIELDS = (
+    ("corners", "x1 y1 x2 y2"),
+    ("corners", "xmin ymin xmax ymax"),
+    ("corners", "left top right bottom"),
+    ("corners", "x0 y0 x1 y1"),
+    ("size", "left top width height"),
+    ("size", "left top w h"),
+    ("size", "x1 y1 width height"),
+    ("size", "x1 y1 w h"),
+    ("size", "xmin ymin width height"),
+    ("centre", "cx cy width height"),
+    ("centre", "cx cy w h"),
+    ("centre", "xc yc w h"),
+    ("centre", "xcenter ycenter width height"),
+    ("centre", "centerx centery width height"),
+    ("size", "x y width height"),
+    ("size", "x y w h"),
+)
+_ONE_LIST = (("corners", "xyxy ltrb tlbr"), ("size", "ltwh tlwh"), ("centre", "cxcywh"), ("corners", "box bbox"))
+
+
+def _plain(name: str) -> str:
+    """`BB_Left (px)` as `left`."""
+    return re.sub(r"^(?:bbox|bb|box)(?=.)(?!ox$)|px$", "", re.sub(r"[\W_]", "", name.casefold()))
+
+
+class Fields:
+    """Which of a set of names hold the parts of a row."""
+
+    def __init__(self, names: Iterable[str], options: ReadOptions) -> None:
+        self._given = list(names)
+        self._names = {_plain(name): name for name in reversed(self._given)}
+        self._layout, self.box = self._find_box()
+        self._frame = self._find_frame(options.frame_column)
+        self._time = self._find(_TIME) or self._find(_MILLISECONDS)
+        self.track = self._find(_TRACK)
+        self._confidence = self._find(_CONFIDENCE)
+        self._sensor = self._find(_SENSOR)
+        by_number = options.person_class is not None and options.person_class.isdecimal()
+        classes = (_CLASS_NUMBER, _CLASS_NAME) if by_number else (_CLASS_NAME, _CLASS_NUMBER)
+        self._classes = [name for name in map(self._find, classes) if name]
+        if len(self._classes) == 1 and _plain(self._classes[0]) == "name":
+            self._classes = []  # with no class number beside it, it may as well be a person's name
+        used = {*self.box, self._frame, self._time, self.track, self._confidence}
+        self._extra = [name for name in self._given if name and name not in used]
+        # A field called an index comes from enumerate().
+        self.first_frame = 0 if self._frame and re.search("index|idx", _plain(self._frame)) else 1
+
+    def check(self) -> None:
+        """Raise a ValueError that says what is lacking, if anything."""
+        found = f"the fields are {', '.join(repr(name[:30]) for name in self._given[:20])}"
+        if not self.box:
+            raise ValueError(f"there is no box, such as x1, y1, x2, y2 or left, top, width, height; {found}")
+        if not self._frame and not self._time:
+            raise ValueError(
+                "there are no frame numbers or timestamps; add a `frame` field, "
+                f"or name the one that holds them with --frame-column; {found}"
+            )
+
+    def row(self, cells: Mapping[str, Any]) -> Row:
+        row = Row(values.track_id(cells.get(self.track)), self._read_box(cells))
+        if not values.missing(frame := cells.get(self._frame)):
+            row.frame = values.whole(frame, f"{self._frame!r:.40}")
+        if not values.missing(time := cells.get(self._time)):
+            row.time = self._read_time(time, needed=row.frame is None)
+        row.confidence = values.confidence(cells.get(self._confidence))
+        row.label = next(
+            (label for name in self._classes if (label := values.label(cells.get(name))) is not None), None
+        )
+        if not values.missing(sensor := cells.get(self._sensor)):
+            row.sensor = str(sensor)
+        row.extra = {name: cells.get(name) for name in self._extra} or None
+        return row
+
+    def _find(self, candidates: str) -> str:
+        """The field's name as the file spells it, or "" if there is none."""
+        return next((self._names[name] for name in candidates.split() if name in self._names), "")
+
+    def _find_frame(self, chosen: str | None) -> str:
+        if chosen:
+            return self._names.get(_plain(chosen), "")
+        others = [name for name in self._names if re.search("frame(?!rate|width|height|time|size|path|file)", name)]
+        return self._find(_FRAME) or (self._names[others[0]] if len(others) == 1 else "")
+
+    def _find_box(self) -> tuple[str, list[str]]:
+        for layout, names in _FOUR_FIELDS:
+            if all(name in self._names for name in names.split()):
+                return layout, [self._names[name] for name in names.split()]
+        for layout, names in _ONE_LIST:
+            if name := self._find(names):
+                return layout, [name]
+        return "", []
+
+    def _read_time(self, value: Any, needed: bool) -> float | None:
+        try:
+            time = values.seconds(value)
+        except ValueError:
+            if needed:
+                raise
+            return None
+        in_milliseconds = _plain(self._time) in _MILLISECONDS.split() and time == values.number(value, "the time")
+        return time / 1000 if in_milliseconds else time
+
+    def _read_box(self, cells: Mapping[str, Any]) -> Box:
+        if len(self.box) == 4:
+            a, b, c, d = (values.number(cells.get(name), f"{name!r:.40}") for name in self.box)
+        else:
+            given = cells.get(self.box[0])
+            parts = re.findall(r"[^\s,;\[\]()]+", given) if isinstance(given, str) else given
+            if not isinstance(parts, list) or len(parts) != 4:
+                raise ValueError(f"{self.box[0]!r:.40} is {given!r:.60}, not four numbers")
+            a, b, c, d = (values.number(part, "a part of the box") for part in parts)
+            if self._layout == "corners" and (c < a or d < b):
+                raise ValueError(
+                    f"{self.box[0]!r:.40} is {given!r:.60}, which is not x1, y1, x2, y2; "
+                    "call the field `ltwh` if it is left, top, width, height"
+                )
+        if self._layout == "centre":
+            return a - c / 2, b - d / 2, a + c / 2, b + d / 2
+        return (a, b, a + c, b + d) if self._layout == "size" else (a, b, c, d)
