@@ -1,0 +1,78 @@
+"""`streamreid replay`."""
+
+import time
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from streamreid import registry
+from streamreid.cli import track_options
+from streamreid.errors import StreamReidError
+
+
+def replay(
+    camera: Annotated[
+        list[tuple[str, str, str]],
+        Option(metavar="NAME VIDEO TRACKS", help="A camera's name, its video and its tracks. Repeat for each camera."),
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="Where to write NAME.txt and NAME.live.txt.")],
+    model: Annotated[Path | None, Option(metavar="FILE", help="A re-identification network, as ONNX.")] = None,
+    config: Annotated[Path | None, Option(metavar="FILE", help="The settings file.")] = None,
+    render: Annotated[bool, Option("--render", help="Also write annotated videos and contact sheets.")] = False,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Decode and describe on a Ray cluster, or on `local`.")
+    ] = None,
+    fps: track_options.Fps = None,
+    track_format: track_options.TrackFormat = None,
+    first_frame: track_options.FirstFrame = None,
+    frame_column: track_options.FrameColumn = None,
+    person_class: track_options.PersonClass = None,
+    sensor: track_options.Sensor = None,
+    start: track_options.Start = None,
+) -> None:
+    """Give identities to the tracks of recorded cameras, merged by time, as fast as they run."""
+    from tqdm import tqdm
+
+    from streamreid.identity.engine import Engine
+    from streamreid.inputs.rows import start_seconds
+    from streamreid.replay import render as rendering
+    from streamreid.replay.output import OutputFolder
+    from streamreid.replay.recording import load_recording
+    from streamreid.replay.run import run_replay
+    from streamreid.replay.summary import summary
+    from streamreid.settings import Settings, read_table
+    from streamreid.tracks import ReadOptions
+
+    settings = read_table(config, "identity", Settings)
+    folder = OutputFolder(out, [name for name, *_ in camera], [path for _, *paths in camera for path in paths])
+    options = ReadOptions(track_format, first_frame, frame_column, person_class, sensor)
+    recordings = [
+        load_recording(name, video, Path(tracks), options, fps=fps, start=start_seconds(start))
+        for name, video, tracks in camera
+    ]
+    engine = Engine(settings, model=model)
+    frames = sum(len(recording.times) for recording in recordings)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        engine.warm_up()
+        with ExitStack() as stack:
+            sampler_for = None
+            if ray is not None:
+                cluster = stack.enter_context(closing(registry.load("clusters", "ray")(ray)))
+                sampler_for = partial(cluster.sampler, features=settings.features, model=model)
+            began = time.perf_counter()
+            progress = stack.enter_context(tqdm(total=frames, desc="replay", unit="frame", disable=None))
+            outcomes = run_replay(engine, recordings, sampler_for, progress.update)
+            seconds = time.perf_counter() - began
+        for outcome in outcomes:
+            folder.write_rows(outcome)
+        if render:
+            with tqdm(total=frames, desc="render", unit="frame", disable=None) as progress:
+                rendering.render(outcomes, folder, progress.update)
+    except OSError as error:
+        raise StreamReidError(f"cannot write to {out}: {error}") from error
+    print(summary(outcomes, engine.skipped, seconds))
+    print(f"Wrote NAME.txt, NAME.live.txt{', NAME.annotated.mp4 and identities.jpg' * render} to {out}")

@@ -1,0 +1,1 @@
+"""Runs recorded cameras through one engine, merged by time."""

@@ -1,0 +1,79 @@
+"""The replay loop. The order of its calls to the engine depends on the frames' times alone."""
+
+import heapq
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+
+from streamreid.decisions import TrackId
+from streamreid.identity.engine import Engine
+from streamreid.identity.history import History
+from streamreid.replay.recording import Recording
+from streamreid.replay.sampler import FrameDescriber, Sampler, ThreadSampler
+from streamreid.tracks import Row, tracks_of
+
+FrameIdentities = dict[TrackId | None, int | None]
+"""The identity of each track in one frame."""
+
+
+@dataclass
+class Outcome:
+    """One camera's identities, frame by frame."""
+
+    recording: Recording
+    live: list[FrameIdentities] = field(default_factory=list)
+    final: list[FrameIdentities] = field(default_factory=list)
+    described: int = 0
+
+    def rows(self, identities: list[FrameIdentities]) -> Iterator[tuple[int, Row, int | None]]:
+        """Each input row with its frame's index and its identity, from `live` or from `final`."""
+        for index in sorted(self.recording.rows):
+            for row in self.recording.rows[index]:
+                yield index, row, identities[index].get(row.track_id)
+
+
+def run_replay(
+    engine: Engine,
+    recordings: Sequence[Recording],
+    sampler_for: Callable[[Recording], Sampler] | None = None,
+    on_frame: Callable[[], object] = lambda: None,
+) -> list[Outcome]:
+    """Decide every frame. The cameras start at the same moment, and frames of equal time go in the order given."""
+
+    def local(recording: Recording) -> Sampler:
+        return ThreadSampler(FrameDescriber(recording.video, recording.size, len(recording.times), engine.describer))
+
+    history = History()
+    outcomes = [Outcome(recording) for recording in recordings]
+    with ExitStack() as stack:
+        samplers = [stack.enter_context(closing((sampler_for or local)(recording))) for recording in recordings]
+        cameras = [_frames(engine, history, *pair) for pair in zip(outcomes, samplers, strict=True)]
+        waiting = sorted((next(camera), place) for place, camera in enumerate(cameras))
+        while waiting:
+            _, place = heapq.heappop(waiting)
+            if (time := next(cameras[place], None)) is not None:
+                heapq.heappush(waiting, (time, place))
+            on_frame()
+    for outcome in outcomes:
+        pairs = zip(outcome.live, history.final(outcome.recording.camera), strict=True)
+        outcome.final = [dict(zip(live, final, strict=True)) for live, final in pairs]
+    return outcomes
+
+
+def _frames(engine: Engine, history: History, outcome: Outcome, sampler: Sampler) -> Iterator[float]:
+    """Starts on a frame's crops, yields its time, and decides it when resumed: other cameras run in between."""
+    recording = outcome.recording
+    for index, time in enumerate(recording.times):
+        boxes, track_ids = tracks_of(recording.rows.get(index, ()))
+        plan = engine.plan(recording.camera, recording.size, boxes, track_ids, time)
+        pending = sampler.describe(index, plan.regions, plan.tone) if plan.wanted else None
+        yield time
+        if pending is not None and (samples := pending.result()) is not None:
+            engine.match(plan, samples)
+            outcome.described += len(plan.wanted)
+        decisions = engine.decide(plan)
+        history.record(recording.camera, time, decisions)
+        history.apply(engine.take_events())
+        outcome.live.append({decision.track_id: decision.identity for decision in decisions})
+    engine.end_camera(recording.camera)
+    history.apply(engine.take_events())
