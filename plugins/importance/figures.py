@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from streamreid.errors import InputError
 from streamreid.evaluation import cmc, plots
-from streamreid.evaluation.datasets import CropSet, load_crops
+from streamreid.evaluation.datasets import CropSet, load_sets
 from streamreid.evaluation.trials import Trial, make_trials
 from streamreid_plugins.importance import pictures
 from streamreid_plugins.importance.descriptor import BINS, CHANNELS, FEATURE_TYPES, STRIPES, TORSO, StripeHistograms
@@ -22,9 +21,7 @@ _BEST = "best type for each probe"  # chosen with the answer known: a ceiling, n
 
 def reproduce(data: list[Path], out: Path) -> dict[str, Any]:
     """Draw each crop set's pictures into `out`, and return its figures under its name."""
-    sets = [load_crops(path) for path in data]
-    if len({crops.name for crops in sets}) < len(sets):
-        raise InputError("two of the crop sets have one name, so their pictures would overwrite each other")
+    sets = load_sets(data)
     splits = [make_trials(crops) for crops in sets]
     return {crops.name: _reproduce(crops, trials, out) for crops, trials in zip(sets, splits, strict=True)}
 
@@ -44,7 +41,7 @@ def _reproduce(crops: CropSet, trials: list[Trial], out: Path) -> dict[str, Any]
     table = {name: curves[name] for name in (*METHODS, _AVERAGED, _PLAIN)}
     types = {name: curves[name] for name in (*FEATURE_TYPES, "uniform", _BEST)}
     for file, title, lines in (("table1", "methods", table), ("figure4-features", "feature types", types)):
-        figure, (axes,) = plots.panels(size=(6.5, 4.8))
+        figure, (axes,) = plots.panels(size=(8.0, 6.5))
         cmc.draw(axes, f"{crops.name}, gallery of {len(trials[0].gallery)}: {title} (rank 1)", lines)
         plots.save(figure, out / f"{crops.name}-{file}.png")
     return {

@@ -1,8 +1,6 @@
 """Labelled person crops, from a folder or a zip file."""
 
-import io
 import re
-import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Mapping
@@ -10,19 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-import cv2
 import numpy as np
-from PIL import Image
 
 from streamreid.crops import fit
 from streamreid.errors import InputError
 from streamreid.evaluation.layouts import label_files
+from streamreid.pictures import SUFFIXES, decode_picture
 
 MAX_IMAGES = 200_000
 MAX_BYTES = 4 << 30  # of all the picture files together, which are held in memory undecoded
-MAX_PIXELS = 4096 * 4096  # of one picture
-
-_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 
 
 class Track(NamedTuple):
@@ -53,21 +47,7 @@ class CropSet:
 
     def image(self, index: int) -> np.ndarray:
         """One picture at its own size, as BGR uint8."""
-        data, where = self.encoded[index], f"{self.files[index]!r} in {self.name!r}"
-        try:
-            # OpenCV cannot tell a picture's size without decoding it.
-            with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data)) as header:
-                too_large = header.width * header.height > MAX_PIXELS
-        except Image.DecompressionBombError:
-            too_large = True
-        except (OSError, ValueError) as error:
-            raise InputError(f"{where} is not a picture") from error
-        if too_large:
-            raise InputError(f"{where} has more than {MAX_PIXELS:,} pixels, the limit for a crop")
-        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
-        if image is None:
-            raise InputError(f"{where} is a damaged picture")
-        return image
+        return decode_picture(self.encoded[index], f"{self.files[index]!r} in {self.name!r}")
 
     def crops(self, size: tuple[int, int], indices: Iterable[int] | None = None) -> np.ndarray:
         """The pictures, or some of them, at one width and height: BGR uint8 (n, height, width, 3)."""
@@ -100,12 +80,20 @@ def load_crops(path: Path) -> CropSet:
         raise InputError(f"{path} is neither a folder nor a readable zip file: {error}") from error
 
 
+def load_sets(paths: list[Path]) -> list[CropSet]:
+    """Several crop sets, whose names can label their results."""
+    sets = [load_crops(path) for path in paths]
+    if len({crops.name for crops in sets}) < len(sets):
+        raise InputError("two of the crop sets have one name, so their results would overwrite each other")
+    return sets
+
+
 def _pictures(path: Path, files: Iterable[tuple[str, int]]) -> dict[str, int]:
     """The size in bytes of each picture, leaving out what file managers and archivers add."""
     sizes = {}
     for name, size in files:
         file = PurePosixPath(name)
-        if file.suffix.lower() in _SUFFIXES and not any(part.startswith((".", "__MACOSX")) for part in file.parts):
+        if file.suffix.lower() in SUFFIXES and not any(part.startswith((".", "__MACOSX")) for part in file.parts):
             sizes[name] = size
         if len(sizes) > MAX_IMAGES:
             raise InputError(f"{path} holds more than {MAX_IMAGES:,} pictures, the limit for a crop set")
@@ -117,7 +105,7 @@ def _pictures(path: Path, files: Iterable[tuple[str, int]]) -> dict[str, int]:
 def _assemble(path: Path, sizes: Mapping[str, int], read: Callable[[str], bytes]) -> CropSet:
     labels = label_files(sorted(sizes))
     if not labels:
-        raise InputError(f"{path} holds no pictures of people ({', '.join(sorted(_SUFFIXES))})")
+        raise InputError(f"{path} holds no pictures of people ({', '.join(sorted(SUFFIXES))})")
     files = sorted(labels, key=lambda name: [_natural(text or "") for text in (*labels[name], name.casefold())])
     people = _numbered([labels[name].person for name in files])
     cameras = _numbered([labels[name].camera or "" for name in files])

@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamreid.errors import InputError
-from streamreid.evaluation import datasets
-from streamreid.evaluation.datasets import load_crops
+from streamreid.evaluation.datasets import load_crops, load_sets
 from streamreid.evaluation.layouts import label_files
 
 
@@ -97,9 +96,11 @@ def test_unreadable_input_is_named(tmp_path):
             load_crops(tmp_path).image(index)
 
 
-@pytest.mark.parametrize("limit", ["MAX_IMAGES", "MAX_BYTES", "MAX_PIXELS"])
+@pytest.mark.parametrize(
+    "limit", ["evaluation.datasets.MAX_IMAGES", "evaluation.datasets.MAX_BYTES", "pictures.MAX_PIXELS"]
+)
 def test_limits(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(datasets, limit, 1)
+    monkeypatch.setattr(f"streamreid.{limit}", 1)
     with pytest.raises(InputError, match="the limit"):
         load_crops(folder_of(tmp_path, ["1_c1_1.png", "2_c1_1.png"])).image(0)
 
@@ -108,6 +109,11 @@ def test_limits(tmp_path, monkeypatch, limit):
 def test_padding_never_changes_a_label(rows):
     names = {f"{person:0{pad}}_c{camera:0{pad}}_{frame}.jpg": (person, camera) for person, camera, frame, pad in rows}
     assert label_files(list(names)) == {name: (str(person), str(camera)) for name, (person, camera) in names.items()}
+
+
+def test_sets_of_one_name_are_refused(tmp_path):
+    with pytest.raises(InputError, match="one name"):
+        load_sets([folder_of(tmp_path / side / "set", ["1_c1_1.png"]) for side in "ab"])
 
 
 def test_real_sets(shared_data):

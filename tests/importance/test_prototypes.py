@@ -1,11 +1,13 @@
 import pickle
+from concurrent.futures import Executor, Future
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamreid import registry
+from streamreid import Engine, registry
+from streamreid.settings import Settings
 
 pytest.importorskip("sklearn")
 from streamreid_plugins.importance.prototypes import discover, forest_affinity
@@ -63,3 +65,28 @@ def test_the_live_weighting_is_pure_and_picklable():
     vectors, _ = groups()
     np.testing.assert_array_equal(fit(vectors), pickle.loads(pickle.dumps(fit))(vectors))
     np.testing.assert_array_equal(vectors, groups()[0])
+
+
+@pytest.mark.parametrize("features", ["default", "liu"])
+def test_the_engine_fits_prototypes_and_still_knows_returning_people(features):
+    class Inline(Executor):
+        def submit(self, function, *arguments):
+            fits.append(Future())
+            fits[-1].set_result(function(*arguments))
+            return fits[-1]
+
+    fits = []
+    engine = Engine(Settings(features=features, weighting="prototypes"), background=Inline())
+    rng = np.random.default_rng(0)
+    clothes = rng.uniform(30, 220, (4, 12, 3)).repeat(24, axis=0).repeat(48, axis=1)
+    boxes = np.array([[48 * place, 0, 48 * place + 44, 96] for place in range(12)])
+    visits = []
+    for visit in range(2):
+        picture = np.roll(clothes, 48 * visit, axis=1)  # on their return, everyone stands one place further
+        for step in range(60):
+            frame = (picture + rng.normal(0, 8, picture.shape)).clip(0, 255).astype(np.uint8)
+            decisions = engine.update("door", frame, boxes, np.arange(12) + 12 * visit, timestamp=60 * visit + step / 5)
+        visits.append([decision.identity for decision in decisions])
+    assert fits
+    assert len(set(visits[0]) - {None}) == 12
+    assert (np.roll(visits[0], 1) == visits[1]).sum() >= 10
