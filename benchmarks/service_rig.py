@@ -96,3 +96,8 @@ class Crowd:
 
     def _stranger(self) -> int:
         return int(self._random.integers(10**6, 10**12))
+
+
+def report(figures: dict[str, float]) -> None:
+    for name, value in figures.items():
+        print(f"{name:48}{value:>12,}" if isinstance(value, int) else f"{name:48}{value:>12,.2f}")

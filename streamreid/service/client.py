@@ -56,6 +56,7 @@ class Client(Manager):
         boxes: Any,
         track_ids: Any,
         timestamp: float | None = None,
+        *,
         run: str | None = None,
         embeddings: Any = None,
     ) -> list[Decision]:

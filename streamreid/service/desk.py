@@ -62,7 +62,7 @@ class Desk:
             raise InputError(f"from 1 to {protocol.PICTURES} pictures are needed, not {len(crops)}")
         if self._describing >= _DESCRIBING:
             raise StreamReidError("the service is busy with other enrolments and searches: try again")
-        samples = self._pool.submit(crops, None)
+        samples = self._pool.submit(crops, self._engine.people.tone)
         samples.add_done_callback(lambda _: self._shell.post(lambda: self._described(request, answer, crops, samples)))
         self._describing += 1
 

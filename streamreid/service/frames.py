@@ -2,13 +2,13 @@
 
 The rules:
 - A camera has one frame in progress and at most one waiting. A newer frame replaces the waiting one.
-- The next turn goes to the camera that has used the least time, so a flood or a crowd delays others by one turn.
+- Cameras take turns, and a replaced frame keeps its place, so a flood delays the others by one turn at most.
+- A frame in progress goes before new ones: under overload, work that was begun is not wasted.
 - Crops that are not being described by the client's deadline are dropped; their frame is decided without them.
 - Every request gets exactly one reply.
 """
 
-import heapq
-import itertools
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -28,7 +28,6 @@ from streamreid.service.metrics import Tally
 from streamreid.service.sockets import Answer
 
 _DISPLACE = 60.0  # seconds of silence after which a camera gives up its place to a new one, at the limit
-_CREDIT = 0.005  # seconds of unused share that a camera may keep, which puts it ahead of a flooding one
 
 
 class Pool(Protocol):
@@ -77,18 +76,16 @@ class Lane:
     active: Job | None = None
     waiting: Job | None = None
     queued: bool = False
-    used: float = 0.0
-    """Seconds of the loop's time, on the queue's own clock."""
     counted: int = 0
     """`stats.frames` when the frame rate was last taken."""
 
 
 def unpack_crops(pixels: bytes, size: tuple[int, int]) -> np.ndarray:
-    """uint8 (n, height, width, 3), and writable: numba would compile anew for a read-only array."""
+    """uint8 (n, height, width, 3)."""
     width, height = size
     if len(pixels) % (width * height * 3):
         raise InputError(f"{len(pixels):,} bytes are not a whole number of BGR crops of {width}x{height}")
-    return np.frombuffer(bytearray(pixels), np.uint8).reshape(-1, height, width, 3)
+    return np.frombuffer(pixels, np.uint8).reshape(-1, height, width, 3)
 
 
 class Frames:
@@ -97,9 +94,7 @@ class Frames:
         self.on_crops: Callable[[protocol.Frame, list[int], np.ndarray], None] | None = None
         self._lanes: dict[str, Lane] = {}
         self._open: dict[str, Lane] = {}  # those with a frame in progress
-        self.queue: list[tuple[float, int, Lane]] = []
-        self._order = itertools.count()
-        self._clock = 0.0
+        self.queue: deque[Lane] = deque()
 
     def add_frame(self, frame: protocol.Frame, peer: bytes, answer: Answer) -> None:
         now = monotonic()
@@ -136,18 +131,16 @@ class Frames:
         self._engine.end_camera(camera)
 
     def take_turn(self) -> None:
-        """Advance by one stage the camera that has had the least time."""
-        used, _, lane = heapq.heappop(self.queue)
-        self._clock = max(self._clock, used)
+        """Advance by one stage the camera whose turn it is."""
+        lane = self.queue.popleft()
         lane.queued = False
-        started = monotonic()
         job = lane.active or lane.waiting
         if job is None:
             return
         if lane.active is None:
             lane.active, lane.waiting = job, None
         try:
-            self._advance(lane, job, started)
+            self._advance(lane, job, monotonic())
         except Exception as error:
             lane.stats.refused += 1
             self._close(lane)
@@ -156,7 +149,6 @@ class Frames:
                 job.answer(refusal)
             if not lane.stats.frames and not lane.waiting:
                 self._lanes.pop(job.frame.camera, None)
-        lane.used = used + monotonic() - started
         if lane.waiting and not lane.active:
             self._enqueue(lane)
 
@@ -195,14 +187,15 @@ class Frames:
 
     def _plan(self, lane: Lane, job: Job) -> None:
         frame = job.frame
-        boxes, ids = crops.checked_tracks(frame.boxes, frame.track_ids)
-        embeddings = None if frame.embeddings is None else _unpack_embeddings(frame.embeddings, len(ids))
-        if embeddings is None and frame.size is None:
+        if frame.embeddings is None and frame.size is None:
             raise InputError("a frame needs a picture or embeddings")
-        plan = job.plan = self._engine.plan(frame.camera, frame.size, boxes, ids, frame.timestamp, frame.run)
+        plan = job.plan = self._engine.plan(
+            frame.camera, frame.size, frame.boxes, frame.track_ids, frame.timestamp, frame.run
+        )
         now = monotonic()
         job.timing.fusion, job.since = now - job.since, now
-        if plan.wanted and embeddings is not None:
+        if frame.embeddings is not None and frame.boxes:  # even if none is wanted, so that a wrong length is refused
+            embeddings = _unpack_embeddings(frame.embeddings, len(frame.boxes))
             self._finish(lane, job, from_embeddings(embeddings[plan.wanted]))
         elif plan.wanted and job.answer and now < job.deadline:
             job.answer(protocol.Want(plan.regions.tolist(), self._engine.describer.size, id=frame.id))
@@ -263,7 +256,7 @@ class Frames:
     def _enqueue(self, lane: Lane) -> None:
         if not lane.queued:
             lane.queued = True
-            heapq.heappush(self.queue, (max(lane.used, self._clock - _CREDIT), next(self._order), lane))
+            (self.queue.appendleft if lane.active else self.queue.append)(lane)
 
     def _new_lane(self, camera: str, now: float) -> Lane:
         if len(self._lanes) >= limits.CAMERAS:
@@ -276,6 +269,6 @@ class Frames:
 
 
 def _unpack_embeddings(data: bytes, count: int) -> np.ndarray:
-    if len(data) % (4 * count) if count else data:
+    if not data or len(data) % (4 * count):
         raise InputError(f"{len(data):,} bytes of embeddings are not {count} equal rows of float32")
-    return crops.checked_embeddings(np.frombuffer(data, "<f4").reshape(count, -1 if data else 0), count)
+    return crops.checked_embeddings(np.frombuffer(data, "<f4").reshape(count, -1), count)

@@ -3,11 +3,9 @@
 import threading
 import time
 from collections.abc import Callable, Iterable
-from typing import Any
-
-import msgspec
 
 from streamreid.errors import InputError, StreamReidError
+from streamreid.identity.saved import Saved
 from streamreid.service.logs import QuietLog
 from streamreid.service.store import Batch, Store
 
@@ -17,14 +15,14 @@ _CHUNK, _CHUNK_GAP = 8, 0.002  # identities copied at a time, and seconds betwee
 _RESERVE = 1_000  # numbers reserved ahead on disk, and so the most that a kill skips
 _RETRY = 1.0  # seconds after a failed write
 
-Saved = Callable[[str | None], None]
+Written = Callable[[str | None], None]
 """Called on the writer's thread with None once a change is on disk, or with the reason why it is not."""
 
 
 class Saver:
-    """Restores `saved` (an engine's `.saved`) from the store, then keeps the store up to date."""
+    """Restores an engine from the store, then keeps the store up to date."""
 
-    def __init__(self, store: Store, saved: Any, log: QuietLog) -> None:
+    def __init__(self, store: Store, saved: Saved, log: QuietLog) -> None:
         self.problem: str | None = None
         """Why the latest write failed, until one succeeds."""
         self._store, self._saved, self._log = store, saved, log
@@ -32,11 +30,10 @@ class Saver:
         next_identity = store.next_identity()
         records = list(store.records())
         try:
-            saved.restore(site, records, next_identity, downtime)
+            if site or next_identity > saved.next_identity:  # else the engine stays exactly a fresh one
+                saved.restore(site, records, next_identity, downtime)
         except StreamReidError as error:
-            raise StreamReidError(f"{store.path} was left as it is: {error}. Pass another --state folder.") from error
-        except (msgspec.MsgspecError, ValueError, KeyError, TypeError) as error:
-            raise store.damaged(error) from error
+            raise StreamReidError(f"{store.path} was left as it is: {error}") from error
         self._reserved = self._requested = saved.next_identity + _RESERVE
         store.write(Batch(next_identity=self._reserved))
         self._space = saved.space if site else None
@@ -44,7 +41,7 @@ class Saver:
         self._site_changed = False
         self._changed = threading.Condition()
         self._pending = Batch()
-        self._waiting: list[Saved] = []
+        self._waiting: list[Written] = []
         self._urgent = self._closing = False
         self._thread = threading.Thread(target=self._write, name="streamreid-saver", daemon=True)
         self._thread.start()
@@ -61,13 +58,13 @@ class Saver:
             self._hand_over(batch, write)
         return self._sweep_due
 
-    def commit(self, identities: Iterable[int], saved: Saved | None = None) -> None:
+    def commit(self, identities: Iterable[int], saved: Written | None = None) -> None:
         """Write these identities and all removals now, in one transaction."""
         batch = self._changes(1, with_site=saved is not None)
         for identity in identities:
             try:
                 batch.records[identity] = self._saved.record(identity)
-            except (InputError, KeyError):
+            except InputError:
                 batch.records[identity] = None
         self._hand_over(batch, True, saved)
 
@@ -109,7 +106,7 @@ class Saver:
         self.reserve()
         return batch
 
-    def _hand_over(self, batch: Batch, write: bool, saved: Saved | None = None) -> None:
+    def _hand_over(self, batch: Batch, write: bool, saved: Written | None = None) -> None:
         with self._changed:
             self._pending.add(batch)
             if saved:

@@ -150,12 +150,9 @@ class Store:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
             if isinstance(error, OSError) or code not in _DAMAGE:
                 raise StreamReidError(f"cannot use {self.path}: {error}") from error
-            raise self.damaged(error) from error
-
-    def damaged(self, cause: object) -> StreamReidError:
-        return StreamReidError(
-            f"{self.path} is damaged ({cause}) and was left as it is: restore a backup, or move it away to start afresh"
-        )
+            raise StreamReidError(
+                f"{self.path} is damaged ({error}) and was left as it is: restore a backup, or move it away"
+            ) from error
 
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)

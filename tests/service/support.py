@@ -64,4 +64,9 @@ def frame_message(camera="raw", **changes):
 
 def blank_crops(want, camera="raw"):
     width, height = want["crop_size"]
-    return {"type": "crops", "id": want["id"], "camera": camera, "pixels": bytes(len(want["regions"]) * width * height * 3)}
+    return {
+        "type": "crops",
+        "id": want["id"],
+        "camera": camera,
+        "pixels": bytes(len(want["regions"]) * width * height * 3),
+    }

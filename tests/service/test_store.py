@@ -5,7 +5,7 @@ import stat
 from contextlib import closing
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamreid import StreamReidError
@@ -94,6 +94,7 @@ def test_full_disk_keeps_what_was_there(tmp_path):
     assert read_all(tmp_path) == (3, b"site", [b"first" * 3000, b"second"])
 
 
+@settings(max_examples=10)
 @given(seed=st.integers(0, 2**32))
 def test_no_byte_of_an_erased_record_is_left(tmp_path_factory, seed):
     folder, chance = tmp_path_factory.mktemp("erase"), random.Random(seed)

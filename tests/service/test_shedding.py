@@ -1,0 +1,111 @@
+import queue
+import threading
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+
+from streamreid import Client
+from streamreid.features.describer import Describer
+from tests.service.support import PATIENT, blank_crops, eventually, frame_message, raw, walk
+
+
+class HeldPool:
+    """Describes nothing until the test says so."""
+
+    def __init__(self):
+        self.jobs = queue.SimpleQueue()
+
+    def submit(self, crops, tone):
+        self.jobs.put((future := Future(), Describer().describe(crops, tone)))
+        return future
+
+
+@contextmanager
+def stalled(server):
+    entered, release = threading.Event(), threading.Event()
+    server._loop.post(lambda: (entered.set(), release.wait(PATIENT)))
+    assert entered.wait(PATIENT)
+    yield
+    release.set()
+
+
+def empty_frame(camera, number):
+    return frame_message(camera, id=number, timestamp=number / 25, boxes=[], track_ids=[])
+
+
+def test_a_backlog_is_shed_oldest_first_answered_and_counted(server):
+    with ExitStack() as stack:
+        peers = {camera: stack.enter_context(raw(server.address)) for camera in "abc"}
+        with stalled(server):
+            for camera, peer in peers.items():
+                for number in range(200):
+                    peer.send(**empty_frame(camera, number))
+        replies = {camera: [peer.receive() for _ in range(200)] for camera, peer in peers.items()}
+    for camera in server.view.stats().cameras:
+        kinds = {reply["id"]: reply["type"] for reply in replies[camera.camera]}
+        assert len(kinds) == 200 and kinds[199] == "decisions"
+        assert list(kinds.values()).count("shed") == camera.shed_frames == 200 - camera.frames > 0
+
+
+def test_a_flooding_camera_that_never_reads_starves_nobody(server, client):
+    done = threading.Event()
+
+    def flood():
+        with raw(server.address) as peer:
+            while not done.is_set():
+                peer.send(**frame_message("flood"))
+
+    thread = threading.Thread(target=flood)
+    thread.start()
+    try:
+        eventually(lambda: client.stats().shed_frames > 2_000)
+        assert walk(client, [1])[0].status == "confirmed"
+    finally:
+        done.set()
+        thread.join()
+    door = next(camera for camera in client.stats().cameras if camera.camera == "door")
+    assert (door.frames, door.shed_frames, door.shed_crops) == (40, 0, 0)
+
+
+def test_crops_that_never_come_hold_up_nobody(server, client):
+    with raw(server.address) as peer:
+        want = peer.ask(**frame_message(timeout=1.0))
+        assert walk(client, [3])[0].status == "confirmed"
+        eventually(lambda: client.stats().shed_crops == len(want["regions"]))
+        assert peer.ask(**blank_crops(want))["type"] == "shed"
+
+
+def test_a_slow_pool_sheds_new_frames_at_once_and_still_decides(serve):
+    server = serve(pool=(pool := HeldPool()))
+    with raw(server.address) as peer:
+        peer.send(**blank_crops(peer.ask(**frame_message())))
+        future, samples = pool.jobs.get(timeout=PATIENT)
+        assert peer.ask(**frame_message(id=2, timestamp=0.1))["type"] == "shed"
+        assert peer.ask(**empty_frame("other", 3))["type"] == "decisions"
+        future.set_result(samples)
+        assert peer.receive()["id"] == 1
+    assert (server.view.stats().crops, server.view.stats().shed_crops) == (2, 0)
+
+
+def test_a_lost_or_absent_worker_costs_only_its_crops(serve):
+    server = serve(pool=(pool := HeldPool()))
+    with raw(server.address) as peer:
+        peer.send(**blank_crops(peer.ask(**frame_message())))
+        pool.jobs.get(timeout=PATIENT)[0].set_exception(OSError("lost"))
+        assert len(peer.receive()["decisions"]) == 2
+        assert len(peer.ask(**blank_crops(peer.ask(**frame_message(timestamp=1.0, timeout=1.0))))["decisions"]) == 2
+    assert server.view.stats().shed_crops == 4
+
+
+def test_changes_while_a_frame_waits_for_its_crops(server, client):
+    (first,), (second,) = walk(client, [1], camera="raw"), walk(client, [2], camera="other")
+    with raw(server.address) as peer, Client(server.address) as other:
+        for number, change in enumerate(
+            [lambda: other.merge(first.identity, second.identity), lambda: other.forget(second.identity)]
+        ):
+            want = peer.ask(**frame_message(timestamp=5.0 + number, track_ids=[f"a{number}", f"b{number}"]))
+            change()
+            assert len(peer.ask(**blank_crops(want))["decisions"]) == 2
+        want = peer.ask(**frame_message(timestamp=8.0))
+        other.end_camera("raw")
+        assert peer.ask(**blank_crops(want))["type"] == "shed"
+        assert all(track.camera != "raw" for track in other.snapshot().tracks)
