@@ -1,5 +1,6 @@
 """Gives a frame's tracks their identities, jointly, and publishes each change."""
 
+from math import inf, nextafter
 from typing import Literal
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from streamreid.decisions import Decision, Event, Evidence, Status
 from streamreid.identity.gallery import Gallery
 from streamreid.identity.matching import Matcher
-from streamreid.identity.tracks import Camera, Identity, Track
+from streamreid.identity.tracks import Camera, Identity, Stay, Track
 
 Odds = dict[Identity | None, float]
 _LOYALTY = 1.5  # the odds by which another answer must beat the present one
@@ -45,10 +46,10 @@ class Assigner:
         for track in choices:
             self.publish(track, chances[track])
         for track, person in left.items():
-            if person and person.alive and not person.stays and person.name is None:
-                if person.founded_by == track.stay.number and track.stay.identity:
+            if person and person.alive and person.name is None:
+                if not person.stays and person.founded_by == track.stay.number and track.stay.identity:
                     self._gallery.merge(person, track.stay.identity)
-                elif not self._gallery.bags.crops[person.slot].any():
+                elif not self._gallery.bags.crops[person.slot].any() and not any(stay.live for stay in person.stays):
                     self._gallery.drop(person)
         return list(choices)
 
@@ -66,7 +67,7 @@ class Assigner:
         odds[None] = odds[None] or 1.0
         return odds
 
-    def _chances(self, track: Track, odds: Odds, holders: dict[Identity, Track]) -> Odds:
+    def _chances(self, track: Track, odds: Odds, holders: dict[Identity, Stay, Track]) -> Odds:
         """Odds as probabilities. An identity counts for less, the better it suits the track that holds it."""
         weights = dict(odds)
         for person in odds:
@@ -79,6 +80,8 @@ class Assigner:
     def _leave(self, track: Track, choice: Identity | None) -> Identity | None:
         """Take the track from its identity, and return that."""
         stay, person = track.stay, track.stay.identity
+        if choice:
+            self._shorten(stay, choice)
         if person is None:
             return None
         if choice is None and person.stays == [stay] and person.name is None and not person.founded_by:
@@ -98,19 +101,20 @@ class Assigner:
             return
         if not left and sum(chance > _LOOK_ALIKE for person, chance in chances.items() if person) > 1:
             return
-        start = self._matcher.start_as(stay, choice)
-        if start is None:
+        if not next(gallery.clashes(stay, choice), None):
+            gallery.join(stay, choice)
+
+    def _shorten(self, stay: Stay, choice: Identity) -> None:
+        """If the stay began while another track still showed this person, its first frames keep the number they had."""
+        gone = [other for other in self._gallery.clashes(stay, choice) if not other.in_view]
+        before = max(gone, key=lambda other: other.end, default=None)
+        if before is None or before.end >= stay.end or before.camera != stay.camera:
             return
-        if start >= stay.start:
-            # The track began while another still showed this person: its first frames keep the number they had.
-            before = max((other for other in gallery.clashes(stay, choice)), key=lambda other: other.end)
-            if left:
-                stub = gallery.new_stay(stay.camera, stay.start, stay.first)
-                stub.end, stub.last = before.end, before.last
-                gallery.join(stub, left)
-                left.founded_by = 0
-            stay.start, stay.first = float(np.nextafter(before.end, np.inf)), float(np.nextafter(before.last, np.inf))
-        gallery.join(stay, choice)
+        if stay.identity:
+            stub = self._gallery.new_stay(stay.camera, stay.start, stay.first)
+            stub.end, stub.last = before.end, before.last
+            self._gallery.join(stub, stay.identity)
+        stay.start, stay.first = nextafter(before.end, inf), nextafter(before.last, inf)
 
     def found(self, track: Track) -> Identity:
         """Make the track a new person."""

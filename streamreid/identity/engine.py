@@ -131,19 +131,19 @@ class Engine:
             if samples.histograms is not None:
                 camera.tone.learn(samples.histograms[row], grey, crop.weight)
             self._fuse(camera, track, crop, plan.boxes[index])
-            if not track.strangers:
+            if not track.held:
                 site.matcher.weigh(camera, track)
                 site.matcher.learn_strangers(camera, track)
                 plan.revised.append(track)
 
     def _fuse(self, camera: Camera, track: Track, crop: Crop, box: list[float]) -> None:
         site, stay = self._site, track.stay
-        if site.fusion.swapped(track, crop):
-            held = track.strangers
+        if site.fusion.swapped(camera, track, crop):
+            held = track.held
             site.follower.split(camera, track, track.moment)  # type: ignore[arg-type]
             for other in held:
                 site.fusion.add(track, other)
-        elif track.strangers and track.moment is None:
+        elif track.held and track.moment is None:
             track.moment = Moment(0.0, stay.end, stay.last, box, track.before)
         track.sampled, track.sampled_box, track.wait = stay.end, box, sampling.rest(track)
         track.sampled = camera.clock.now

@@ -65,7 +65,7 @@ class Gallery:
 
     def touch(self, identity: Identity) -> None:
         """Note that a person was seen now, or changed."""
-        identity.seen = self.clock.age
+        identity.seen, identity.newcomers = self.clock.age, self.next_number
         self.changed[identity.number] = None
         if identity.name is None:
             self._unnamed.move_to_end(identity.number)

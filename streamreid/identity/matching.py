@@ -9,7 +9,12 @@ from streamreid.identity.tracks import Camera, Identity, Stay, Track
 from streamreid.identity.weighting import Weighting
 
 _NEGLIGIBLE = 1e-3  # of the weight of "someone new"
-_STRANGERS = 8  # people in the frame from whom each crop learns
+_STRANGERS = 7  # people of the gallery from whom each crop learns
+_BESIDE = 2
+_DOUBT = 1.0
+_LOOK_ALIKES = 0.0
+_ANY = 0
+_LEARNING_CROPS = 10
 _OVERLAP = 1.0  # seconds for which a new track may share its person with the one it replaces
 
 
@@ -17,13 +22,14 @@ class Matcher:
     def __init__(self, gallery: Gallery, weighting: Weighting) -> None:
         self._gallery, self._weighting = gallery, weighting
         self.calibration = Calibration()
+        self._turn = 0
         self.in_view = 0
         """Tracks in view of all cameras together."""
 
     def ratios(self, query: np.ndarray, view: int, crops: float, owner: int, slots: list[int]) -> list[float]:
         """The likelihood ratio of each slot's person, leaving out what the stay `owner` brought."""
         similarities = self._gallery.bags.similarities(self._weighting.apply(query), view, owner, slots)
-        return self.calibration.ratios(bool(view & 1), similarities, crops).tolist()
+        return self.calibration.ratios(view, similarities, crops).tolist()
 
     def candidates(self, query: np.ndarray, also: list[Stay], at_least: int = 0) -> list[Identity]:
         by_slot = self._gallery.by_slot
@@ -35,8 +41,10 @@ class Matcher:
         """Set the track's odds."""
         gallery, stay = self._gallery, track.stay
         people = self.candidates(track.query, [stay, *camera.departed])
-        ratios = self.ratios(track.query, track.view, track.weight, stay.number, [person.slot for person in people])
-        prior = Prior(camera, stay, len(gallery.identities), self.in_view - len(camera.in_view))
+        query, slots = self._weighting.apply(track.query), [person.slot for person in people]
+        similarities = gallery.bags.similarities(query, track.view, stay.number, slots)
+        ratios = self.calibration.ratios(track.view, similarities, track.weight).tolist()
+        prior = Prior(camera, stay, len(gallery.identities), self.in_view - len(camera.in_view), gallery.next_number)
         odds: dict[Identity | None, float] = {None: prior.new}
         arrival, total = [0.0, 0.0, 0.0], prior.new
         arrival[NEW] = prior.new
@@ -52,6 +60,14 @@ class Matcher:
             odds[person] = weight
             arrival[way] += ratio * arriving
             total += weight
+        best = max(odds, key=odds.__getitem__)
+        if _LOOK_ALIKES and len(odds) > 1:
+            top = max((p for p in odds if p), key=odds.__getitem__)
+            crowd = sum(r for p, r in zip(people, ratios) if p is not top and p is not stay.identity and r > 1 and (_ANY or not gallery.can_merge(p, top)))
+            more = prior.new * _LOOK_ALIKES * crowd / len(gallery.identities)
+            odds[None] += more; total += more; arrival[NEW] += more
+        if best and track.crops <= _LEARNING_CROPS:
+            self.calibration.learn_match(track.view, similarities[people.index(best)], track.weight, odds[best] / total)
         track.odds, track.arrival = odds, [share / total for share in arrival]
 
     def start_as(self, stay: Stay, person: Identity) -> float | None:
@@ -73,11 +89,18 @@ class Matcher:
         return start
 
     def learn_strangers(self, camera: Camera, track: Track) -> None:
-        """Whoever else is in the frame is someone else."""
-        own, place = track.stay.identity, track.crops * _STRANGERS % len(camera.in_view)
-        others = (camera.in_view[place:] + camera.in_view[:place])[:_STRANGERS]
-        slots = [person.slot for other in others if (person := other.stay.identity) and person is not own]
-        if slots:
-            query = self._weighting.apply(track.query)
-            similarities = self._gallery.bags.similarities(query, track.view, track.stay.number, slots)
-            self.calibration.learn(bool(track.view & 1), similarities)
+        """Calibrate on people in the same frame, who are someone else, and on a turn through the gallery, who mostly are."""
+        gallery, own = self._gallery, track.stay.identity
+        self._turn += _STRANGERS
+        used = gallery.bags.used
+        people = [person for step in range(min(_STRANGERS, used)) if (person := gallery.by_slot.get((self._turn + step) % used)) and person is not own]
+        doubts = [_DOUBT / len(gallery.identities)] * len(people) if people else []
+        for step in range(min(len(camera.in_view), _BESIDE)):
+            person = camera.in_view[(self._turn + step) % len(camera.in_view)].stay.identity
+            if person and person is not own:
+                people.append(person)
+                doubts.append(0.0)
+        if people:
+            query, slots = self._weighting.apply(track.query), [person.slot for person in people]
+            similarities = gallery.bags.similarities(query, track.view, track.stay.number, slots)
+            self.calibration.learn_strangers(track.view, similarities, track.weight, np.array(doubts))

@@ -6,8 +6,10 @@ from streamreid.identity.tracks import Camera, Identity, Stay
 
 NEW, RETURNING, ELSEWHERE = range(3)
 """How a person arrives: unseen before, back from an absence, or while in view of another camera."""
-FIRST_ARRIVALS = (2.0, 2.0, 1.0)
+FIRST_ARRIVALS = (6.0, 10.0, 3.0)
 _ARRIVALS_WINDOW = 200.0
+_LATELY = 0.0
+_CROWD = 5.0
 
 _LOST_SECONDS = 2.0  # the mean time for which a tracker loses a person who is still there
 _LOST_ODDS = 5.0  # that a track which starts just where and when another stopped carries it on
@@ -21,13 +23,14 @@ _AWAY_SECONDS = 2.0  # it takes about this long to leave and come back somewhere
 class Prior:
     """The prior weights for one stay."""
 
-    def __init__(self, camera: Camera, stay: Stay, known: int, elsewhere: int) -> None:
+    def __init__(self, camera: Camera, stay: Stay, known: int, elsewhere: int, newcomers: int) -> None:
         """`known` people are in the gallery, and `elsewhere` tracks are in view of other cameras."""
         self._stay = stay
         counts = camera.arrivals
         total = sum(counts)
         self.new = counts[NEW] / total
-        self._returning = counts[RETURNING] / total / max(known - elsewhere, 2)
+        self._returning = counts[RETURNING] / total
+        self._known, self._newcomers = max(known - elsewhere, 2), newcomers
         self._elsewhere = counts[ELSEWHERE] / total / max(elsewhere, 2)
 
     def of(self, identity: Identity) -> tuple[float, float, int]:
@@ -39,10 +42,15 @@ class Prior:
                     way = ELSEWHERE
             elif other is not stay and other.start < stay.start and (latest is None or other.end > latest.end):
                 latest = other
-        arriving = self._elsewhere if way == ELSEWHERE else self._returning
+        arriving = self._elsewhere if way == ELSEWHERE else self._returning * self._share(identity)
         if latest is None or (gap := max(stay.start - latest.end, 0.0)) > 6 * _LOST_SECONDS:
             return arriving, 0.0, way
         return arriving * (1 - 0.8 * exp(-gap / _AWAY_SECONDS)), _carrying_on(latest, stay, gap), way
+
+    def _share(self, identity: Identity) -> float:
+        """Of the returns: some are by anyone alike, the rest go to those seen lately, by Zipf's law."""
+        rank = min(self._newcomers - identity.newcomers, self._known)
+        return (1 - _LATELY) / self._known + _LATELY / (rank + _CROWD) / log(1 + self._known / _CROWD)
 
 
 def _carrying_on(lost: Stay, stay: Stay, gap: float) -> float:

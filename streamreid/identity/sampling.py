@@ -75,7 +75,7 @@ def make_plan(
 
 def rest(track: Track) -> float:
     """The seconds until a track's next crop: the more is known of it, the longer."""
-    if track.strangers:
+    if track.held:
         return _QUICK
     settled = track.decision.status == "confirmed"
     return min(_QUICK + _GROWTH * track.weight * (1 + settled), _SLOW)
@@ -128,5 +128,7 @@ def _measure(boxes: np.ndarray, width: int, height: int) -> tuple[np.ndarray, np
                 measures[1, i] = max(measures[1, i], shared / (area + (b[2] - b[0]) * (b[3] - b[1]) - shared + 1e-30))
                 if b[3] > a[3] - 0.05 * (a[3] - a[1]):  # whoever stands lower in the picture is in front
                     hidden += shared / (area + 1e-30)
+                else:
+                    hidden += 0.25 * shared / (area + 1e-30)
         measures[0, i] *= max(1 - hidden, 0.0)
     return regions, measures

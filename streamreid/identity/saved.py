@@ -114,7 +114,7 @@ class Saved:
             _Site(
                 site.space, metric.parts, site.clock.now, site.clock.age, site.fusion.crops, cameras,
                 _pack(metric.means[0]), float(metric.weights[0]), scatters,
-                site.matcher.calibration.strangers.ravel().tolist(),
+                site.matcher.calibration.table.ravel().tolist(),
             )
         )  # fmt: skip
 
@@ -166,7 +166,7 @@ class Saved:
             scatter.count = count
             for data, total in zip(sums, scatter.sums, strict=True):
                 _unpack(data, total.T)
-        site.matcher.calibration.strangers.flat = saved.calibration
+        site.matcher.calibration.table.flat = saved.calibration
 
     def _restore_person(self, saved: _Person) -> None:
         site, gallery, bags = self._site, self._gallery, self._gallery.bags

@@ -25,6 +25,8 @@ class Identity:
     stays: list[Stay] = field(default_factory=list)
     founder: Stay | None = None
     """The stay for which this person was new."""
+    newcomers: int = 0
+    """The gallery's count of people ever added, when this one was last seen."""
     founded_by: int = 0
     horizon: float = -1.0
     """The end of the latest stay that is no longer listed."""
@@ -96,7 +98,7 @@ class Track:
     recent: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
 
     # A possible swap: crops that do not look like the stay, and the likeliest frame for it
-    strangers: list[Crop] = field(default_factory=list)
+    held: list[Crop] = field(default_factory=list)
     moment: Moment | None = None
     before: tuple[float, float, Box | None] = (0.0, 0.0, None)
     """The stay's `end`, `last` and `box` at the frame before."""
@@ -111,7 +113,7 @@ class Track:
         """Go on as a new stay, with nothing known of it."""
         self.stay, self.crops, self.weight, self.recent_weight = stay, 0, 0.0, 0.0
         self.mean = self.query = self.recent = np.empty(0, np.float32)
-        self.strangers, self.odds = [], {}
+        self.held, self.odds = [], {}
         self.moment = self.arrival = self.pace = self.sampled_box = None
         self.pinned = False
 
