@@ -6,10 +6,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from streamreid.errors import InputError
 from streamreid.evaluation import plots
 from streamreid.evaluation.bags import BagScorer
-from streamreid.evaluation.datasets import load_crops
+from streamreid.evaluation.datasets import load_sets
 from streamreid.evaluation.open_set import Protocol
 from streamreid.evaluation.open_set_rates import Rates, compare
 from streamreid.features.extractor import BagExtractor
@@ -29,10 +28,8 @@ _LEVELS = ("frame", "track")
 
 def reproduce(data: list[Path], out: Path) -> dict[str, Any]:
     """Draw each crop set's figures into `out`, and return its CCR at EER, in percent, under its name."""
-    protocols = {crops.name: Protocol(crops) for crops in map(load_crops, data)}
-    if len(protocols) < len(data):
-        raise InputError("give each crop set a name of its own, since its pictures are named after it")
-    return {name: _reproduce(protocol, out) for name, protocol in protocols.items()}
+    protocols = [Protocol(crops) for crops in load_sets(data)]
+    return {protocol.crops.name: _reproduce(protocol, out) for protocol in protocols}
 
 
 def _reproduce(protocol: Protocol, out: Path) -> dict[str, Any]:

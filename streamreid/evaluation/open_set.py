@@ -12,7 +12,9 @@ from streamreid.evaluation import plots
 from streamreid.evaluation.bags import BagScorer
 from streamreid.evaluation.datasets import CropSet, Track, load_crops
 from streamreid.evaluation.open_set_rates import Curve, Rates
+from streamreid.features.describer import Describer
 from streamreid.features.extractor import BagExtractor, load_extractor
+from streamreid.identity.batch import TrackScorer
 
 SPLITS = 10  # for each camera as the gallery
 MAX_DISTANCES = 100_000_000  # pictures x tracks, for a bag of features: 800 MB
@@ -126,9 +128,6 @@ def run(
 
 
 def _engine_rates(protocol: Protocol, method: str, model: Path | None) -> Rates:
-    from streamreid.features.describer import Describer
-    from streamreid.identity.batch import TrackScorer
-
     describer = Describer(method, model)
     with _progress("Reading", protocol.tracks) as tracks:
         crops = [(str(track.camera), protocol.crops.crops(describer.size, track.images)) for track in tracks]
@@ -144,5 +143,6 @@ def _plot(rates: Rates, title: str, path: Path) -> None:
     figure, (axes,) = plots.panels(size=(6.0, 4.5))
     rates.draw(axes, "Right person (CCR)")
     rates.draw(axes, "Wrong person (FCR)", "fcr")
+    axes.set_ylim(0, 100)
     plots.label(axes, title, "False acceptance rate (%)", "Known probes accepted (%)")
     plots.save(figure, path)

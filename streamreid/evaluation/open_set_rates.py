@@ -66,11 +66,12 @@ class Rates(NamedTuple):
         at_eer = summary["ccr_at_eer" if rate == "ccr" else rate]
         (line,) = axes.plot(fars, means, label=f"{name}: {at_eer:.1f} at EER")
         axes.plot(summary["far"], np.interp(summary["far"], fars, means), "o", color=line.get_color())
-        axes.set(xlim=(0, 100), ylim=(0, 100))
+        axes.set_xlim(0, 100)
 
 
 def compare(axes: Axes, title: str, results: Mapping[str, Rates]) -> None:
     """One panel of CCR against FAR."""
     for name, rates in results.items():
         rates.draw(axes, name)
+    axes.set_ylim(bottom=0)
     plots.label(axes, title, "False acceptance rate (%)", "Correct classification rate (%)")

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import map_coordinates
 
-from streamreid import InputError
+from streamreid import Engine, InputError, Settings
 from streamreid.features.extractor import BagExtractor, load_extractor
 from streamreid_plugins.local_features import descriptors, gloh_basis
 from streamreid_plugins.local_features.detectors import DETECTORS
@@ -98,3 +98,20 @@ def test_rgb_histogram_agrees_with_numpy():
 def test_a_wrong_name_lists_the_right_ones(name):
     with pytest.raises(InputError, match=r"hessian-laplace.*shape-context"):
         load_extractor(name)
+
+
+@pytest.mark.parametrize("name", ["local:hessian-laplace+gloh", "local:fast-hessian+surf", "rgb-histogram"])
+def test_the_live_engine_knows_people_again(name):
+    engine = Engine(Settings(features=name))
+    frame = np.hstack(PICTURES)
+    rng = np.random.default_rng(0)
+
+    def visit(start, track_ids):
+        for tick in range(60):
+            boxes = np.array([[left, 0, left + 64, 128] for left in (0, 140, 280)]) + rng.integers(0, 4, (3, 1))
+            decisions = engine.update("door", frame, boxes, track_ids, timestamp=start + tick / 10)
+        return [decision.identity for decision in decisions]
+
+    first = visit(0, [1, 2, 3])
+    assert len(set(first) - {None}) == 3
+    assert visit(60, [6, 5, 4]) == first
