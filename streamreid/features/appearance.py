@@ -8,13 +8,13 @@ from streamreid.features.interest_points import surf
 from streamreid.features.jit import kernel
 
 _PARTS = 3  # head and shoulders, waist, legs
-_PER_PART = 2 * 4 + 12
+_PER_PART = 2 * 4 + 6
 _POINTS = 12
 _X, _Y, _RESPONSE, _LAPLACIAN = hessian.X, hessian.Y, hessian.RESPONSE, hessian.LAPLACIAN
 
 
 class Appearance:
-    size = (48, 96)
+    size = (48, 128)
 
     def __init__(self, name: str, points: bool) -> None:
         self.name = name
@@ -46,8 +46,8 @@ def colour() -> Appearance:
 def _pool(points: np.ndarray, descriptors: np.ndarray, half: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """For each body part: the share and colour of its bright and of its dark blobs, and their mean SURF texture.
 
-    The texture leaves out the signed sideways sums and adds up each row of cells, so that it is the same for a person
-    who walks left and one who walks right. `half` and `weights` have half the size of the points' image.
+    The texture leaves out the signed sideways sums and adds up the upper and the lower cells, so that it is the same
+    for a person who walks left and one who walks right. `half` and `weights` are at half the points' scale.
     """
     pooled = np.zeros((_PARTS, _PER_PART), np.float32)
     totals = np.ones((_PARTS, 1), np.float32)  # not zero, so that a part with one faint point says little
@@ -66,5 +66,5 @@ def _pool(points: np.ndarray, descriptors: np.ndarray, half: np.ndarray, weights
             pooled[part, start + 3] += weight * (red + green - 2 * blue)
             for cell in range(16):
                 for value in range(3):
-                    pooled[part, 8 + cell // 4 * 3 + value] += weight * descriptors[index, cell * 4 + 1 + value]
+                    pooled[part, 8 + cell // 8 * 3 + value] += weight * 0.5 * descriptors[index, cell * 4 + 1 + value]
     return (pooled / totals).ravel()

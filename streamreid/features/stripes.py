@@ -2,6 +2,7 @@
 
 Each stripe is a Gaussian over its pixels' brightness, two colour differences, height and two gradient strengths. The
 matrix logarithm of its second moments makes it a vector on which linear corrections and metrics work well.
+A coarse colour histogram of each third of the body adds what a Gaussian cannot hold: two colours side by side.
 """
 
 import numpy as np
@@ -11,7 +12,9 @@ from streamreid.features.jit import kernel
 STRIPES = 12
 _ORDER = 7  # six values a pixel and a constant, which carries the means
 _TRIANGLE = _ORDER * (_ORDER + 1) // 2
-LENGTH = STRIPES * _TRIANGLE
+_PARTS = 3
+_LEVELS = (4, 3, 3)  # histogram bins of brightness and of the two colour differences
+LENGTH = STRIPES * _TRIANGLE + _PARTS * _LEVELS[0] * _LEVELS[1] * _LEVELS[2]
 _LANES = 16  # the stripes are diagonalised side by side, in a whole number of SIMD registers
 _CONSTANT = 2.0
 _RIDGE = 1e-3  # keeps the logarithm of a flat stripe finite, and its noise small
@@ -47,7 +50,7 @@ def foreground(crop: np.ndarray) -> np.ndarray:
     for index in range(_BANDS):
         for entry in range(flat.shape[1]):
             flat[_BANDS, entry] += flat[index, entry] * np.float32(1 / _BANDS)
-    prior = _bell(width, 0.25)
+    prior = _bell(width, 0.27)
     weights = np.empty((height, width), np.float32)
     for y in range(height):
         band, whole = counts[y * _BANDS // height], counts[_BANDS]
@@ -68,12 +71,12 @@ def _pixel_values(crop: np.ndarray) -> np.ndarray:
         for y in range(height):
             blue, green, red = np.float32(crop[y, x, 0]), np.float32(crop[y, x, 1]), np.float32(crop[y, x, 2])
             values[0, x, y] = (blue + green + red) * np.float32(1 / 765)
-            values[1, x, y] = (red - green) * np.float32(2 / 255)
-            values[2, x, y] = (red + green - blue - blue) * np.float32(1 / 255)
+            values[1, x, y] = (red - green) * np.float32(1.2 / 255)
+            values[2, x, y] = (red + green - blue - blue) * np.float32(0.6 / 255)
     for x in range(width):
         left, here, right = values[0, max(x - 1, 0)], values[0, x], values[0, min(x + 1, width - 1)]
         for y in range(height):
-            values[3, x, y] = np.float32(y) * np.float32(2 / height)
+            values[3, x, y] = np.float32(y) * np.float32(3 / height)
             values[4, x, y] = abs(right[y] - left[y])
             values[5, x, y] = abs(here[min(y + 1, height - 1)] - here[max(y - 1, 0)])
             values[6, x, y] = _CONSTANT
@@ -81,30 +84,73 @@ def _pixel_values(crop: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _moments(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """float32 (_ORDER, _ORDER, _LANES): weighted second moments. Each row is shared between its two nearest stripes."""
-    _, width, height = values.shape
-    shares = np.zeros((STRIPES, height), np.float32)
+def _shares(stripes: int, height: int) -> np.ndarray:
+    """float32 (stripes, height): each row is shared between its two nearest stripes."""
+    shares = np.zeros((stripes, height), np.float32)
     for y in range(height):
-        place = min(max((y + 0.5) / height * STRIPES - 0.5, 0.0), STRIPES - 1.0)
-        upper = min(int(place), STRIPES - 2)
+        place = min(max((y + 0.5) / height * stripes - 0.5, 0.0), stripes - 1.0)
+        upper = min(int(place), stripes - 2)
         shares[upper, y], shares[upper + 1, y] = upper + 1 - place, place - upper
+    return shares
+
+
+@kernel
+def _pool(first: np.ndarray, second: np.ndarray, shares: np.ndarray, rows: np.ndarray, totals: np.ndarray) -> None:
+    """Sum the product of two (width, height) planes over each stripe, into `totals`; `rows` is scratch space."""
+    rows[:] = 0
+    for x in range(len(first)):
+        for y in range(len(rows)):
+            rows[y] += first[x, y] * second[x, y]
+    for stripe in range(len(shares)):
+        total = np.float32(0)
+        for y in range(len(rows)):
+            total += shares[stripe, y] * rows[y]
+        totals[stripe] = total
+
+
+@kernel
+def _multiply(first: np.ndarray, second: np.ndarray, product: np.ndarray) -> None:
+    one, other, result = first.ravel(), second.ravel(), product.ravel()
+    for index in range(len(result)):
+        result[index] = one[index] * other[index]
+
+
+@kernel
+def _histograms(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """float32 (bins, _PARTS): twice the root of each bin's share. A pixel is shared among its nearest bins."""
+    _, width, height = values.shape
+    near = np.empty((3, max(_LEVELS), width, height), np.float32)
+    for channel in range(3):
+        top = np.float32(_LEVELS[channel] - 1)
+        gain, middle = (np.float32(2.5), np.float32(0.5)) if channel else (np.float32(1), np.float32(0))
+        for level in range(_LEVELS[channel]):
+            plane, result = values[channel].ravel(), near[channel, level].ravel()
+            for index in range(len(plane)):
+                place = min(max((plane[index] * gain + middle) * top, np.float32(0)), top)
+                result[index] = max(np.float32(1) - abs(place - np.float32(level)), np.float32(0))
+    shares, rows, both = _shares(_PARTS, height), np.empty(height, np.float32), np.empty_like(weights)
+    counts = np.empty((_LEVELS[0], _LEVELS[1], _LEVELS[2], _PARTS), np.float32)
+    for i in range(_LEVELS[0]):
+        _multiply(near[0, i], weights, near[0, i])
+        for j in range(_LEVELS[1]):
+            _multiply(near[0, i], near[1, j], both)
+            for k in range(_LEVELS[2]):
+                _pool(both, near[2, k], shares, rows, counts[i, j, k])
+    bins = counts.reshape(-1, _PARTS)
+    return np.float32(2) * np.sqrt(bins / (bins.sum(axis=0) + np.float32(1e-9)))
+
+
+@kernel
+def _moments(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """float32 (_ORDER, _ORDER, _LANES): weighted second moments."""
+    _, width, height = values.shape
     moments = np.zeros((_ORDER, _ORDER, _LANES), np.float32)
-    weighted, rows = np.empty((width, height), np.float32), np.empty(height, np.float32)
+    shares, rows, weighted = _shares(STRIPES, height), np.empty(height, np.float32), np.empty_like(weights)
     for i in range(_ORDER):
-        for x in range(width):
-            for y in range(height):
-                weighted[x, y] = values[i, x, y] * weights[x, y]
+        _multiply(values[i], weights, weighted)
         for j in range(i, _ORDER):
-            rows[:] = 0
-            for x in range(width):
-                for y in range(height):
-                    rows[y] += weighted[x, y] * values[j, x, y]
-            for stripe in range(STRIPES):
-                total = np.float32(0)
-                for y in range(height):
-                    total += shares[stripe, y] * rows[y]
-                moments[i, j, stripe] = moments[j, i, stripe] = total
+            _pool(weighted, values[j], shares, rows, moments[i, j])
+            moments[j, i] = moments[i, j]
     for stripe in range(_LANES):
         scale = _CONSTANT**2 / (moments[-1, -1, stripe] + 1e-9)
         for i in range(_ORDER):
@@ -160,5 +206,7 @@ def logarithms(matrices: np.ndarray) -> np.ndarray:
 
 @kernel
 def stripe_statistics(crop: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """float32 (LENGTH,), head first, for a BGR uint8 crop and the weight of each of its pixels."""
-    return logarithms(_moments(_pixel_values(crop), weights.T.copy()))[:STRIPES].reshape(LENGTH)
+    """float32 (LENGTH,) for a BGR uint8 crop and the weight of each of its pixels."""
+    values, weights = _pixel_values(crop), weights.T.copy()
+    gaussians = logarithms(_moments(values, weights))[:STRIPES]
+    return np.concatenate((gaussians.ravel(), _histograms(values, weights).ravel()))

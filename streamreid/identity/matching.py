@@ -12,8 +12,6 @@ _NEGLIGIBLE = 1e-3  # of the weight of "someone new"
 _STRANGERS = 7  # people of the gallery from whom each crop learns
 _BESIDE = 2
 _DOUBT = 1.0
-_LOOK_ALIKES = 0.0
-_ANY = 0
 _LEARNING_CROPS = 10
 _OVERLAP = 1.0  # seconds for which a new track may share its person with the one it replaces
 
@@ -61,11 +59,6 @@ class Matcher:
             arrival[way] += ratio * arriving
             total += weight
         best = max(odds, key=odds.__getitem__)
-        if _LOOK_ALIKES and len(odds) > 1:
-            top = max((p for p in odds if p), key=odds.__getitem__)
-            crowd = sum(r for p, r in zip(people, ratios) if p is not top and p is not stay.identity and r > 1 and (_ANY or not gallery.can_merge(p, top)))
-            more = prior.new * _LOOK_ALIKES * crowd / len(gallery.identities)
-            odds[None] += more; total += more; arrival[NEW] += more
         if best and track.crops <= _LEARNING_CROPS:
             self.calibration.learn_match(track.view, similarities[people.index(best)], track.weight, odds[best] / total)
         track.odds, track.arrival = odds, [share / total for share in arrival]

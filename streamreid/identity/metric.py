@@ -21,7 +21,7 @@ _PRIOR_TRACKS = 1.0  # by which a view's mean is drawn to the site's
 _MEAN_WINDOW = 100.0  # tracks
 _SCATTER_WINDOW = 20_000.0  # crops
 _BATCH = 32
-_NETWORK_SHARE = 0.5
+_NETWORK_SHARE = 0.7
 SITE = 0
 """The view of pictures that came from no camera."""
 
