@@ -16,6 +16,7 @@ from tqdm import trange
 
 from benchmarks.service_rig import Crowd, Service, line_up, report
 from streamreid import Client
+from streamreid.service.protocol import decode_request
 
 _ODD = [None, True, 0, -1, 1, 2, 2**31, 2**63 - 1, 2**64 - 1, -(2**63), 0.0, 0.5, 1e-300, 1e300, -1e300, 1e38]
 _ODD += [float("nan"), float("inf"), "", " ", "\x00\x1b[2J", "x" * 200, "x" * 5000, b"", b"\xff" * 64, [], {}, [[]] * 4]
@@ -86,7 +87,7 @@ def run(folder: Path, count: int) -> dict[str, float]:
             data = _mutated(chance, _valid(chance, index, crop, newest))
             reply = ask(data)
             if reply["type"] == "want":  # so that odd frames which were accepted reach the kernels
-                camera = msgpack.unpackb(data, strict_map_key=False, unicode_errors="replace")["camera"]
+                camera = decode_request(data).camera
                 pixels = chance.choice([bytes(64), chance.randbytes(64)]) * (crop * len(reply["regions"]) // 64)
                 reply = ask(msgpack.packb({"type": "crops", "id": reply["id"], "camera": camera, "pixels": pixels}))
             if reply["type"] == "done" and reply["identity"]:

@@ -45,7 +45,9 @@ class Service:
     def __enter__(self) -> Self:
         return self.start()
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure:
+            print(self.log(), file=sys.stderr)
         if self.process.returncode is None:
             self.stop(signal.SIGKILL)
         self._log.close()

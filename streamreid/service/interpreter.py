@@ -12,7 +12,6 @@ def shorten_pauses() -> None:
     # Each kernel gives up the GIL, and would wait the default 5 ms to get it back from a busy console or saver.
     sys.setswitchinterval(0.0002)
     # A full collection walks every module and identity, for tens of milliseconds. What exists now is set aside for
-    # good, and young objects alone are collected automatically: the hot path makes no cycles.
+    # good, and only young objects are collected automatically, a few hundred at a time.
     gc.freeze()
-    young, middle, _ = gc.get_threshold()
-    gc.set_threshold(young, middle, 2**30)
+    gc.set_threshold(300, 2, 2**30)

@@ -50,19 +50,17 @@ class Loop:
         self._ringer.setblocking(False)
         self._stopping = False
         self._counted = 0
-        self._started = self._beat = self._rated = self._lived = self.last_frame = monotonic()
+        self._started = self._beat = self._rated = self._lived = self._last_frame = monotonic()
 
     def run(self) -> None:
         frames, sockets = self._frames, self._sockets
-        watched = [(target, int(zmq.POLLIN)) for target in (sockets.requests, sockets.events, self._bell.fileno())]
+        watched = [(target, int(zmq.POLLIN)) for target in (sockets.requests, self._bell.fileno())]
         due, served = 0.0, 0.0
         while not self._stopping:
             wait = 0 if frames.queue else max(0, math.ceil((due - monotonic()) * 1000))
             for source, _ in zmq.zmq_poll(watched, wait):
                 if source is sockets.requests:
                     self._read(max(_SLICE / 4, served))
-                elif source is sockets.events:
-                    sockets.greet()
                 else:
                     self._bell.recv(4096)
                     self.run_posted()
@@ -150,10 +148,9 @@ class Loop:
         ZeroMQ hands over one message from each peer in turn, so a flood does not hide anyone else's frames.
         """
         until = monotonic() + seconds
-        while received := self._sockets.receive():
-            self.handle(*received)
-            if monotonic() > until:
-                break
+        self.handle(*self._sockets.receive())
+        while self._sockets.pending() and monotonic() < until:
+            self.handle(*self._sockets.receive())
 
     def _refused(self, error: protocol.Error) -> protocol.Error:
         self.tally.refused += 1
@@ -163,11 +160,12 @@ class Loop:
     def _keep_house(self, now: float) -> float:
         """Returns when it is next due."""
         self._frames.expire(now)
+        self._sockets.greet()
         if self.tally.frames != self._counted:
-            self._counted, self.last_frame, self._lived = self.tally.frames, now, now
+            self._counted, self._last_frame, self._lived = self.tally.frames, now, now
         if now - self._beat >= protocol.HEARTBEAT:
             self._beat = now
-            if now - self.last_frame >= _IDLE:
+            if now - self._last_frame >= _IDLE:
                 self._engine.idle(now - self._lived)
                 self._lived = now
                 self.publish()

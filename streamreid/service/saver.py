@@ -9,8 +9,10 @@ from streamreid.identity.saved import Saved
 from streamreid.service.logs import QuietLog
 from streamreid.service.store import Batch, Store
 
-_SWEEP = 1.5  # seconds between writes of automatic samples: about what a kill can lose
-_SITE = 15.0  # seconds between writes of what was learned about the cameras, which is large and changes slowly
+_SWEEP = 2.0  # seconds between writes of automatic samples: about what a kill can lose
+# What was learned about the cameras is megabytes, and changes ever more slowly: the seconds between its writes
+# are a tenth of the time since the start, within these bounds.
+_SITE = 10.0, 300.0
 _CHUNK, _CHUNK_GAP = 8, 0.002  # identities copied at a time, and seconds between: no frame waits long behind them
 _RESERVE = 1_000  # numbers reserved ahead on disk, and so the most that a kill skips
 _RETRY = 1.0  # seconds after a failed write
@@ -26,9 +28,7 @@ class Saver:
         self.problem: str | None = None
         """Why the latest write failed, until one succeeds."""
         self._store, self._saved, self._log = store, saved, log
-        site, downtime = store.site()
-        next_identity = store.next_identity()
-        records = list(store.records())
+        site, records, next_identity, downtime = store.read()
         try:
             if site or next_identity > saved.next_identity:  # else the engine stays exactly a fresh one
                 saved.restore(site, records, next_identity, downtime)
@@ -38,7 +38,7 @@ class Saver:
         store.write(Batch(next_identity=self._reserved))
         self._space = saved.space if site else None
         self._sweep_due = self._write_due = self._site_due = 0.0
-        self._site_changed = False
+        self._site_changed, self._started = False, time.monotonic()
         self._changed = threading.Condition()
         self._pending = Batch()
         self._waiting: list[Written] = []
@@ -60,13 +60,7 @@ class Saver:
 
     def commit(self, identities: Iterable[int], saved: Written | None = None) -> None:
         """Write these identities and all removals now, in one transaction."""
-        batch = self._changes(1, with_site=saved is not None)
-        for identity in identities:
-            try:
-                batch.records[identity] = self._saved.record(identity)
-            except InputError:
-                batch.records[identity] = None
-        self._hand_over(batch, True, saved)
+        self._hand_over(self._changes(0, with_site=False, also=identities), True, saved)
 
     def reserve(self) -> None:
         """Call before a new number is shown to anyone. It waits only if the disk is far behind."""
@@ -95,14 +89,20 @@ class Saver:
         if self.problem:
             raise StreamReidError(f"the latest changes were not saved: {self.problem}")
 
-    def _changes(self, limit: int | None, with_site: bool) -> Batch:
+    def _changes(self, limit: int | None, with_site: bool, also: Iterable[int] = ()) -> Batch:
         changed, removed = self._saved.take_changes(limit)
         batch = Batch(changed | dict.fromkeys(removed))
+        for identity in also:
+            try:
+                batch.records[identity] = self._saved.record(identity)
+            except InputError:  # they are gone
+                batch.records[identity] = None
         self._site_changed |= bool(batch)
         # A record is never on disk without the site record that names its extractor.
         if with_site or (batch and self._space != self._saved.space):
-            batch.site = self._saved.site(), time.time()
-            self._space, self._site_changed, self._site_due = self._saved.space, False, time.monotonic() + _SITE
+            batch.site = self._saved.site()
+            self._space, self._site_changed, now = self._saved.space, False, time.monotonic()
+            self._site_due = now + min(max((now - self._started) / 10, _SITE[0]), _SITE[1])
         self.reserve()
         return batch
 

@@ -59,11 +59,12 @@ class Sockets:
             self.close()
             raise
 
-    def receive(self) -> tuple[protocol.Request | protocol.Error, bytes, Answer, Role] | None:
+    def pending(self) -> bool:
+        return bool(self.requests.get(_EVENTS) & _POLLIN)  # type: ignore[operator]
+
+    def receive(self) -> tuple[protocol.Request | protocol.Error, bytes, Answer, Role]:
         """The next request or its refusal, the routing id of its sender, the way to answer, and the role."""
         requests = self.requests
-        if not requests.get(_EVENTS) & _POLLIN:  # type: ignore[operator]
-            return None
         peer = requests.recv()
         body = requests.recv(copy=False)
         role: Role = self._roles[body.get("User-Id")] if self._key else "admin"  # type: ignore[index,arg-type]
@@ -83,8 +84,11 @@ class Sockets:
 
     def greet(self) -> None:
         """A heartbeat tells a new subscriber that its subscription is live."""
-        self.events.recv()
-        self.publish([])
+        for _ in range(100):  # bounded, as a peer can send subscriptions without end
+            if not self.events.get(_EVENTS) & _POLLIN:  # type: ignore[operator]
+                break
+            self.events.recv()
+            self.publish([])
 
     def close(self) -> None:
         self.requests.close(linger=200)  # ms, for the last acknowledgements to leave

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import filelock
 
@@ -26,11 +27,10 @@ MIGRATIONS = [
     # `secure_delete` zeroes freed pages, but not the copies that rebalancing leaves inside b-tree pages. A page of
     # padding before each record keeps all of its bytes in overflow pages, which never move.
     """
-    CREATE TABLE people (identity INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, padding BLOB, record BLOB NOT NULL);
-    CREATE TABLE site (id INTEGER PRIMARY KEY CHECK (id = 1), saved_at REAL NOT NULL, checksum INTEGER NOT NULL,
-                       padding BLOB, record BLOB NOT NULL);
-    CREATE TABLE counter (next_identity INTEGER NOT NULL);
-    INSERT INTO counter VALUES (1);
+    CREATE TABLE people (id INTEGER PRIMARY KEY, checksum BLOB NOT NULL, padding BLOB, record BLOB NOT NULL);
+    CREATE TABLE site (id INTEGER PRIMARY KEY, checksum BLOB NOT NULL, padding BLOB, record BLOB NOT NULL);
+    CREATE TABLE progress (next_identity INTEGER NOT NULL, saved_at REAL NOT NULL);
+    INSERT INTO progress VALUES (1, 0);
     """,
 ]
 
@@ -41,8 +41,7 @@ class Batch:
 
     records: dict[int, bytes | None] = field(default_factory=dict)
     """None erases the identity."""
-    site: tuple[bytes, float] | None = None
-    """With the wall time at which it was taken."""
+    site: bytes | None = None
     next_identity: int | None = None
 
     def add(self, newer: "Batch") -> None:
@@ -52,6 +51,16 @@ class Batch:
 
     def __bool__(self) -> bool:
         return bool(self.records or self.site or self.next_identity)
+
+
+class Contents(NamedTuple):
+    site: bytes | None
+    """What was learned about the cameras."""
+    records: list[bytes]
+    next_identity: int
+    """No number from this one up has been given."""
+    downtime: float
+    """Seconds since the latest record was saved."""
 
 
 class Store:
@@ -72,41 +81,35 @@ class Store:
                 self.close()
                 raise
 
-    def next_identity(self) -> int:
-        """No number from this one up has been given."""
+    def read(self) -> Contents:
         with self._explained():
-            row = self._database.execute("SELECT next_identity FROM counter").fetchone()
-            (highest,) = self._database.execute("SELECT coalesce(max(identity), 0) FROM people").fetchone()
-            if not row or not isinstance(row[0], int) or row[0] <= highest:
+            query = self._database.execute
+            next_identity, saved_at = query("SELECT next_identity, saved_at FROM progress").fetchone() or (None, None)
+            (highest,) = query("SELECT coalesce(max(id), 0) FROM people").fetchone()
+            if not isinstance(next_identity, int) or not isinstance(saved_at, float) or next_identity <= highest:
                 raise sqlite3.DatabaseError("its identity counter is wrong")
-            return row[0]
-
-    def site(self) -> tuple[bytes | None, float]:
-        """What was learned about the cameras, and the seconds since it was saved."""
-        with self._explained():
-            row = self._database.execute("SELECT record, checksum, saved_at FROM site").fetchone()
-            return (_verified(*row[:2]), max(0.0, time.time() - row[2])) if row else (None, 0.0)
-
-    def records(self) -> Iterator[bytes]:
-        with self._explained():
-            for record, checksum in self._database.execute("SELECT record, checksum FROM people ORDER BY identity"):
-                yield _verified(record, checksum)
+            site, people = (
+                [_verified(*row) for row in query(f"SELECT record, checksum FROM {table} ORDER BY id")]
+                for table in ("site", "people")
+            )
+            return Contents(site[0] if site else None, people, next_identity, time.time() - saved_at if site else 0.0)
 
     def write(self, batch: Batch) -> None:
         """All of the batch is on disk when this returns, and none of it when this raises."""
         with self._explained(), self._database as database:
             erased = [(identity,) for identity, record in batch.records.items() if record is None]
-            database.executemany("DELETE FROM people WHERE identity = ?", erased)
-            database.executemany(
-                f"REPLACE INTO people VALUES (?, ?, zeroblob({_PAGE}), ?)",
-                ((identity, zlib.crc32(record), record) for identity, record in batch.records.items() if record),
-            )
-            if batch.site:
-                site, saved_at = batch.site
-                values = (saved_at, zlib.crc32(site), site)
-                database.execute(f"REPLACE INTO site VALUES (1, ?, ?, zeroblob({_PAGE}), ?)", values)
+            database.executemany("DELETE FROM people WHERE id = ?", erased)
+            for table, records in (("people", batch.records), ("site", {1: batch.site})):
+                # A row that is updated at the same size has only its changed pages written, which spares the disk.
+                database.executemany(
+                    f"INSERT INTO {table} VALUES (?, ?, zeroblob({_PAGE}), ?) "
+                    "ON CONFLICT (id) DO UPDATE SET checksum = excluded.checksum, record = excluded.record",
+                    ((key, _checksum(record), record) for key, record in records.items() if record),
+                )
+            if batch.site or any(batch.records.values()):
+                database.execute("UPDATE progress SET saved_at = ?", (time.time(),))
             if batch.next_identity:
-                database.execute("UPDATE counter SET next_identity = ?", (batch.next_identity,))
+                database.execute("UPDATE progress SET next_identity = ?", (batch.next_identity,))
 
     def close(self) -> None:
         if hasattr(self, "_database"):
@@ -164,7 +167,11 @@ def _migrate(database: sqlite3.Connection, version: int) -> None:
         database.executescript(f"BEGIN; {';'.join(steps)}; PRAGMA user_version = {len(MIGRATIONS)}; COMMIT")
 
 
-def _verified(record: object, checksum: int) -> bytes:
-    if not isinstance(record, bytes) or zlib.crc32(record) != checksum:
+def _checksum(record: bytes) -> bytes:
+    return zlib.crc32(record).to_bytes(4)
+
+
+def _verified(record: object, checksum: object) -> bytes:
+    if not isinstance(record, bytes) or _checksum(record) != checksum:
         raise sqlite3.DatabaseError("a record fails its checksum")
     return record

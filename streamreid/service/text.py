@@ -4,12 +4,12 @@ from datetime import datetime
 
 from streamreid.decisions import Decision, Event
 
-_JOINERS = "\u200c\u200d"  # invisible, but part of ordinary Persian and Indic spelling
+_SPELLING = "\u00a0\u3000\u200c\u200d"  # spaces and joiners that Python calls unprintable, but ordinary names hold
 
 
 def printable(text: object) -> str:
     """With control characters, escape sequences and changes of direction spelled out."""
-    return "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in str(text))
+    return "".join(c if c.isprintable() or c in _SPELLING else ascii(c)[1:-1] for c in str(text))
 
 
 def csv_cell(text: str) -> str:

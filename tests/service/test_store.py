@@ -5,8 +5,6 @@ import stat
 from contextlib import closing
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from streamreid import StreamReidError
 from streamreid.service import store as store_module
@@ -16,13 +14,14 @@ from tests.service.support import on_disk
 
 def filled(folder):
     with closing(Store(folder)) as store:
-        store.write(Batch({1: b"first" * 3000, 2: b"second"}, (b"site", 5.0), 3))
+        store.write(Batch({1: b"first" * 3000, 2: b"second"}, b"site", 3))
     return folder / FILE_NAME
 
 
 def read_all(folder):
     with closing(Store(folder)) as store:
-        return store.next_identity(), store.site()[0], list(store.records())
+        contents = store.read()
+    return contents.next_identity, contents.site, contents.records
 
 
 def test_round_trip_and_private_modes(tmp_path):
@@ -94,10 +93,9 @@ def test_full_disk_keeps_what_was_there(tmp_path):
     assert read_all(tmp_path) == (3, b"site", [b"first" * 3000, b"second"])
 
 
-@settings(max_examples=10)
-@given(seed=st.integers(0, 2**32))
-def test_no_byte_of_an_erased_record_is_left(tmp_path_factory, seed):
-    folder, chance = tmp_path_factory.mktemp("erase"), random.Random(seed)
+@pytest.mark.parametrize("seed", range(40))  # without the padding, two of these leave bytes behind
+def test_no_byte_of_an_erased_record_is_left(tmp_path, seed):
+    folder, chance = tmp_path, random.Random(seed)
     kept = set()
     with closing(Store(folder)) as store:
         for _ in range(4):

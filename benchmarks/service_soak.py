@@ -1,0 +1,65 @@
+"""A simulated day and a million tracks, as fast as a service with default settings takes them. Linux only.
+
+python -m benchmarks.service_soak [HOURS]
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from tqdm import trange
+
+from benchmarks.service_rig import Crowd, Service, report
+from streamreid import Client
+from streamreid.service.store import FILE_NAME
+from streamreid.service.subscriber import Subscriber
+
+# Each camera sends a frame a second, in which half of its people are new: 12 tracks a second in all.
+CAMERAS, PEOPLE, STAY = 2, 12, 2
+
+
+def run(folder: Path, hours: float) -> dict[str, float]:
+    crowds = [Crowd(camera, PEOPLE, STAY) for camera in range(CAMERAS)]
+    seconds = round(hours * 900) * 4
+    wall, cpu = np.zeros((2, seconds, CAMERAS))
+    memory, disk = np.zeros((2, 400))
+    with (
+        Service(folder) as service,
+        Client(service.address, timeout=30) as client,
+        Subscriber(service.address) as stuck,
+    ):
+        stuck.receive(10)
+        cpu_clock = ~service.process.pid << 3 | 2  # what clock_getcpuclockid(3) returns
+        for second in trange(seconds, disable=None):
+            for camera, crowd in enumerate(crowds):
+                view = crowd.next()
+                before = time.clock_gettime(cpu_clock)
+                client.update(f"camera {camera}", *view, second)
+                assert client.timing, service.log()
+                wall[second, camera], cpu[second, camera] = client.timing.total, time.clock_gettime(cpu_clock) - before
+            if not memory[step := second * len(memory) // seconds]:
+                memory[step], disk[step] = client.stats().memory, (folder / FILE_NAME).stat().st_size
+        stats, highest = client.stats(), client.people(newest=1)[0].identity
+        assert service.stop() == 0 and not service.log(), service.log()
+    figures: dict[str, float] = {
+        "tracks": sum(crowd.tracks for crowd in crowds),
+        "numbers given": highest,
+        "identities at the end": stats.identities,
+        "frames or crops shed": stats.shed_frames + stats.shed_crops,
+    }
+    for name, values, share in (
+        ("peak memory, MB", memory / 1e6, 100),
+        ("peak file size, MB", disk / 1e6, 100),
+        ("p99 latency, ms", wall * 1e3, 99),
+        ("p99 of the service's CPU time, ms", cpu * 1e3, 99),  # which other work on the machine disturbs less
+    ):
+        for quarter, part in enumerate(np.split(values, 4), 1):
+            figures[f"{name}: quarter {quarter}"] = float(np.percentile(part, share))
+    return figures
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        report(run(Path(scratch), float(sys.argv[1]) if sys.argv[1:] else 24))
