@@ -36,6 +36,7 @@ class Event(Struct, frozen=True):
 
     decided    `decision` holds for the track from `since` on; `previous` is the identity that it had
     split      the track holds another person than `previous` from `since` on; `decision` says who, if known
+    retracted  from `since` to `until` the track was not `previous`, but a second box on someone; a merge follows
     ended      the track left the camera; `decision` is its last
     merged     `previous` is the same person as `identity`, whose number stays
     named      `identity` is now called `name`
@@ -43,7 +44,7 @@ class Event(Struct, frozen=True):
     expired    `identity` was dropped for its age, or to make room
     """
 
-    kind: Literal["decided", "split", "ended", "merged", "named", "forgotten", "expired"]
+    kind: Literal["decided", "split", "retracted", "ended", "merged", "named", "forgotten", "expired"]
     timestamp: float
     """The time of the frame that brought the change, on its camera's clock."""
     identity: int | None = None
@@ -54,6 +55,7 @@ class Event(Struct, frozen=True):
     decision: Decision | None = None
     since: float | None = None
     evidence: Evidence | None = None
+    until: float | None = None
 
 
 class LiveTrack(Struct, frozen=True):

@@ -113,6 +113,7 @@ class Assigner:
         if stay.identity:
             stub = self._gallery.new_stay(stay.camera, stay.start, stay.first)
             stub.end, stub.last = before.end, before.last
+            stub.track = stay.track
             self._gallery.join(stub, stay.identity)
         stay.start, stay.first = nextafter(before.end, inf), nextafter(before.last, inf)
 

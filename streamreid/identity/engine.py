@@ -138,7 +138,7 @@ class Engine:
 
     def _fuse(self, camera: Camera, track: Track, crop: Crop, box: list[float]) -> None:
         site, stay = self._site, track.stay
-        if site.fusion.swapped(camera, track, crop):
+        if site.fusion.swapped(track, crop):
             held = track.held
             site.follower.split(camera, track, track.moment)  # type: ignore[arg-type]
             for other in held:

@@ -59,6 +59,7 @@ class Follower:
     def _start(self, camera: Camera, run: str, track_id: TrackId, now: float, timestamp: float) -> Track:
         stay = self._gallery.new_stay(camera.name, now, timestamp)
         stay.live = stay.in_view = True
+        stay.track = run, track_id
         track = camera.tracks[run, track_id] = Track(track_id, run, stay, Decision(track_id), camera.frames - 1)
         return track
 
@@ -75,6 +76,7 @@ class Follower:
         stay = self._gallery.new_stay(camera.name, moment.time, moment.timestamp)
         stay.end, stay.last, stay.entry, stay.box = old.end, old.last, moment.box, old.box
         stay.live = stay.in_view = True
+        stay.track = old.track
         old.end, old.last, old.box = moment.before
         if old.earlier and old.earlier[0] >= old.end:
             old.earlier = None

@@ -5,20 +5,18 @@ import numpy as np
 from streamreid.features.jit import kernel
 from streamreid.identity.gallery import Gallery
 from streamreid.identity.matching import Matcher
-from streamreid.identity.tracks import Camera, Crop, Moment, Track
+from streamreid.identity.tracks import Crop, Track
 
 _MEAN_CROPS = 8.0  # of each track count towards its camera's mean, so that all people count alike
 _MEMORY_CROPS = 40.0
 _SEAL_CROPS = 10.0  # behind each appearance in a bag
 _HELD_CROPS = 4  # unlike crops in a row after which they count as the same person after all
-_CALM_SWAP = 0.002  # the chance of a swap where nothing happened to the track
-_RISKY_SWAP = 0.2  # and after a gap, or a full overlap with another box
+_CALM_SWAP = 0.02  # the chance of a swap where nothing happened to the track
+_RISKY_SWAP = 0.4  # and after a gap, or a full overlap with another box
 _SWAP_ODDS = 3.0
 _TRUSTED = 0.6  # the confidence from which a matched track adds to its person's bag
 _SAME_ODDS = 0.03
 _SETTLED_CROPS = 1.5
-_NEIGHBOUR = 1.0
-_REACH = 1.5
 _OWN = 0.15
 
 
@@ -27,7 +25,7 @@ class Fusion:
         self._gallery, self._matcher = gallery, matcher
         self.crops = 0
 
-    def swapped(self, camera: Camera, track: Track, crop: Crop) -> bool:
+    def swapped(self, track: Track, crop: Crop) -> bool:
         """Fuse a crop, or hold it back while it may show someone else. True once those held back prove a swap."""
         self.crops += 1
         held = [other for other in track.held if other.view == crop.view] + [crop]
@@ -36,7 +34,7 @@ class Fusion:
             return len(held) >= _HELD_CROPS
         if track.weight >= _SETTLED_CROPS:
             weight = sum(other.weight for other in held)
-            odds = self._swap_odds(camera, track, held, weight)
+            odds = self._swap_odds(track, held, weight)
             if odds > _SAME_ODDS and weight < _HELD_CROPS and len(held) < 3 * _HELD_CROPS or odds > _SWAP_ODDS:
                 track.held = held
                 return odds > _SWAP_ODDS and len(held) > 1
@@ -47,17 +45,13 @@ class Fusion:
             self.add(track, other)
         return False
 
-    def _swap_odds(self, camera: Camera, track: Track, crops: list[Crop], weight: float) -> float:
-        """The odds that the crops show someone new, or someone who was close by, and not the stay's own person."""
+    def _swap_odds(self, track: Track, crops: list[Crop], weight: float) -> float:
+        """The odds that the crops show someone other than the stay's own person."""
         mean = crops[0].vector if len(crops) == 1 else sum(c.vector * np.float32(c.weight / weight) for c in crops)
         query = self._gallery.metric.embed(mean[None], np.array([track.view]))[0]  # type: ignore[index]
         similarity = np.array([[float(query @ track.query) - _OWN, np.nan, np.nan]])
         own = self._matcher.calibration.ratios(track.view, similarity, weight)[0]
-        moment, other = track.moment, 1.0
-        if moment and moment.risk:
-            near = _near(camera, track, moment)
-            other += _NEIGHBOUR * sum(self._matcher.ratios(query, track.view, weight, -1, near)) if near else 0.0
-        return float((_CALM_SWAP + _RISKY_SWAP * (moment.risk if moment else 0.0)) * other / own)
+        return float((_CALM_SWAP + _RISKY_SWAP * (track.moment.risk if track.moment else 0.0)) / own)
 
     def add(self, track: Track, crop: Crop) -> None:
         metric = self._gallery.metric
@@ -93,21 +87,6 @@ class Fusion:
         if track.recent_weight >= _SEAL_CROPS:
             bags.seal(person.slot, stay.number)
             track.recent_weight = 0.0
-
-
-def _near(camera: Camera, track: Track, moment: Moment) -> list[int]:
-    """The slots of the other people who were within reach at that moment."""
-    left, top, right, bottom = moment.box
-    reach = _REACH * (bottom - top)
-    stays = [other.stay for other in camera.in_view] + [stay for stay in camera.departed if moment.time - stay.end < 3]
-    return list(
-        {
-            stay.identity.slot: None
-            for stay in stays
-            if stay.identity and stay.identity is not track.stay.identity and stay.box
-            and abs(stay.box[0] + stay.box[2] - left - right) + abs(stay.box[1] + stay.box[3] - top - bottom) < 2 * reach
-        }
-    )
 
 
 @kernel

@@ -2,8 +2,9 @@
 
 from collections import OrderedDict, deque
 from collections.abc import Iterator
+from math import inf, nextafter
 
-from streamreid.decisions import Event
+from streamreid.decisions import Decision, Event
 from streamreid.errors import InputError
 from streamreid.identity.bags import Bags
 from streamreid.identity.clock import SiteClock
@@ -115,14 +116,41 @@ class Gallery:
             ):
                 yield other
 
-    def can_merge(self, one: Identity, other: Identity) -> bool:
-        if any(stay.start <= b.horizon for a, b in ((one, other), (other, one)) for stay in a.stays):
-            return False  # too long ago to tell whether they were seen together
-        if one.horizon > -1 and other.horizon > -1:
-            return False
-        return not any(next(self.clashes(stay, other), None) for stay in one.stays)
+    def brief_clashes(self, one: Identity, other: Identity, brief: float) -> int | None:
+        """How often two identities were seen together for a moment, as two boxes on one person are; None if for more."""
+        if min(one.horizon, other.horizon) > -1 or any(
+            stay.start <= b.horizon for a, b in ((one, other), (other, one)) for stay in a.stays
+        ):
+            return None  # too long ago to tell
+        count = 0
+        for stay in one.stays:
+            for clash in self.clashes(stay, other):
+                if min(stay.end, clash.end) - max(stay.start, clash.start) >= brief or not _yielding(stay, clash):
+                    return None
+                count += 1
+        return count
+
+    def _retract(self, stay: Stay, keeper: Stay) -> None:
+        """Leave undecided the frames that a closed stay shares with another."""
+        person = stay.identity
+        if person and stay.track:
+            run, track_id = stay.track
+            since, until = max(stay.first, keeper.first), min(stay.last, keeper.last)
+            self.events.append(
+                Event("retracted", self.timestamp, None, person.number, None, stay.camera, run, Decision(track_id), since, None, until)
+            )
+            if stay.start < keeper.start:
+                stay.end, stay.last = nextafter(keeper.start, -inf), nextafter(keeper.first, -inf)
+            elif stay.end > keeper.end:
+                stay.start, stay.first = nextafter(keeper.end, inf), nextafter(keeper.last, inf)
+            else:
+                self.leave(stay)
 
     def merge(self, source: Identity, target: Identity) -> None:
+        for stay in list(source.stays):
+            for clash in list(self.clashes(stay, target)):
+                if stay.identity and (pair := _yielding(stay, clash)):
+                    self._retract(*pair)
         self.bags.pour(source.slot, target.slot)
         for stay in source.stays:
             stay.identity = target
@@ -161,3 +189,12 @@ class Gallery:
 
     def overdue(self, identity: Identity, ahead: float = 0.0) -> bool:
         return identity.name is None and self.clock.age + ahead - identity.seen > self._settings.max_age
+
+
+def _yielding(one: Stay, other: Stay) -> tuple[Stay, Stay] | None:
+    """Of two stays that overlap in one camera: the one that can give way, then the other."""
+    for stay, keeper in sorted(((one, other), (other, one)), key=lambda pair: pair[0].end - pair[0].start):
+        surrounds = stay.start < keeper.start and stay.end > keeper.end
+        if stay.camera == keeper.camera and stay.track and not stay.live and not surrounds:
+            return stay, keeper
+    return None

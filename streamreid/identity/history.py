@@ -30,7 +30,8 @@ class History:
                 for timestamp, frame, place in reversed(self._boxes[event.camera, event.decision.track_id]):
                     if timestamp < event.since:
                         break
-                    frame[place] = event.identity
+                    if event.until is None or timestamp <= event.until:
+                        frame[place] = event.identity
 
     def final(self, camera: str) -> list[list[int | None]]:
         """For each recorded frame, the identity of each box."""

@@ -8,7 +8,7 @@ NEW, RETURNING, ELSEWHERE = range(3)
 """How a person arrives: unseen before, back from an absence, or while in view of another camera."""
 FIRST_ARRIVALS = (6.0, 10.0, 3.0)
 _ARRIVALS_WINDOW = 200.0
-_LATELY = 0.0
+_LATELY = 0.1
 _CROWD = 5.0
 
 _LOST_SECONDS = 2.0  # the mean time for which a tracker loses a person who is still there

@@ -43,6 +43,8 @@ class Stay:
     end: float
     first: float
     last: float
+    track: tuple[str, TrackId] | None = None
+    """The tracker's run and id; not kept across a restart."""
     entry: Box | None = None
     box: Box | None = None
     earlier: tuple[float, Box] | None = None

@@ -7,8 +7,10 @@ from streamreid.identity.matching import Matcher
 from streamreid.identity.tracks import Identity
 
 _BAGS_PER_STEP = 4
+_CLASH = 0.2
+_BRIEF = 2.0
 _REFRESH_CROPS = 50  # the cameras' means move between two metrics too
-_DUPLICATES = 0.3  # the prior odds that an identity is another's duplicate
+_DUPLICATES = 1.0  # the prior odds that an identity is another's duplicate
 
 
 class Upkeep:
@@ -73,15 +75,15 @@ class Upkeep:
             )
         odds = np.exp(evidence / total) * _DUPLICATES / len(gallery.identities)
         possible = {
-            other: weight
+            other: weight * _CLASH**clashes
             for other, weight in zip(others, odds.tolist(), strict=True)
-            if weight > 0.1 and (other.name is None or person.name is None) and gallery.can_merge(person, other)
+            if weight > 0.1 and (other.name is None or person.name is None) and (clashes := gallery.brief_clashes(person, other, _BRIEF)) is not None
         }
         if not possible:
             return None
         best = max(possible, key=possible.__getitem__)
         # A rival that may itself be the same person is no reason to doubt.
         rivals = sum(
-            weight for other, weight in possible.items() if other is not best and not gallery.can_merge(best, other)
+            weight for other, weight in possible.items() if other is not best and gallery.brief_clashes(best, other, 0) is None
         )
         return best if possible[best] / (possible[best] + rivals + 1) >= self._sure else None
