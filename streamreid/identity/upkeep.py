@@ -68,6 +68,8 @@ class Upkeep:
             query = np.sqrt(weights) @ bags.embedded[person.slot]
             query /= np.linalg.norm(query) + np.float32(1e-12)
             others = others or [other for other in self._matcher.candidates(query, []) if other is not person]
+            if not others:
+                return None
             ratios = self._matcher.ratios(query, view, float(weights.sum()), -1, [other.slot for other in others])
             evidence, total = (
                 evidence + np.log(np.add(ratios, 1e-300)) * np.sqrt(weights.sum()),
