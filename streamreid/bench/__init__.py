@@ -1,0 +1,1 @@
+"""`streamreid bench`: latency and capacity, measured with real service and client processes."""
