@@ -1,0 +1,64 @@
+"""A connection to Ray, as `serve` and `replay` use it."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray.exceptions import RayError
+
+from streamreid import settings
+from streamreid.errors import InputError, StreamReidError
+from streamreid.features.describer import Describer
+from streamreid.replay.recording import Recording
+from streamreid.service.config import Config, ServiceSettings
+from streamreid_plugins.cluster.sampler import WorkerSampler
+from streamreid_plugins.cluster.site import serve_site
+from streamreid_plugins.cluster.worker import Footage, start_worker
+
+_USUAL_WORKERS = 16  # at most, for one site, unless the user asks for more: each takes a process's memory
+
+
+class Cluster:
+    def __init__(self, address: str, options: dict[str, Any], cleanup: ExitStack) -> None:
+        """Takes over `cleanup`, to run it when closed."""
+        if "://" in address:
+            raise InputError("--ray takes `local`, `auto` or the head's HOST:PORT, and runs on a node of the cluster")
+        cleanup.callback(ray.shutdown)
+        try:
+            ray.init(address, logging_level=logging.ERROR, **options)
+        except (OSError, ValueError, RayError) as error:
+            raise StreamReidError(f"cannot use Ray at {address!r}: {error}") from error
+        self._cleanup = cleanup.pop_all()
+        self._cores = max(1, int(ray.cluster_resources().get("CPU", 1)))
+        self._workers: list[Any] = []
+        self._cameras = 0
+        self._space = ""
+
+    def serve(self, config: Config, stop: threading.Event, ready: Callable[[str], None]) -> None:
+        """Run one site until `stop` is set, then close. `ready` gets its address, and again whenever that changes."""
+        with closing(self):
+            count = settings.checked(config.service, ServiceSettings, "the service's settings").workers
+            count = min(self._cores, _USUAL_WORKERS) if count is None else count
+            model = os.path.abspath(config.model) if config.model else None
+            # Made here, not by the owner: an actor dies with its maker.
+            serve_site(config, [start_worker(config.identity.features, model) for _ in range(count)], stop, ready)
+
+    def sampler(self, recording: Recording, features: str, model: Path | None) -> WorkerSampler:
+        """A worker for each camera while there are cores; after that, cameras share workers."""
+        self._space = self._space or Describer(features, model).space
+        if len(self._workers) < self._cores:
+            self._workers.append(start_worker(features, os.path.abspath(model) if model else None))
+        worker = self._workers[self._cameras % self._cores]
+        self._cameras += 1
+        video = os.path.abspath(recording.video) if os.path.exists(recording.video) else recording.video
+        footage = Footage(recording.camera, video, recording.size, len(recording.times))
+        return WorkerSampler(worker, footage, self._space)
+
+    def close(self) -> None:
+        """End this command's actors, and the cluster if it is `local`."""
+        self._cleanup.close()
