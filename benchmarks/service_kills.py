@@ -4,6 +4,7 @@ python -m benchmarks.service_kills [KILLS]
 """
 
 import itertools
+import logging
 import random
 import signal
 import sys
@@ -131,5 +132,6 @@ def run(folder: Path, kills: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)  # the client reports each kill
     with tempfile.TemporaryDirectory() as scratch:
         report(run(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 200))

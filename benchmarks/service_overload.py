@@ -61,12 +61,12 @@ class Cameras:
             socket.connect(address)
         self._watched = [(socket, int(zmq.POLLIN)) for socket in self._sockets]
         self._open: dict[int, tuple[float, int, protocol.Frame]] = {}
+        self._cropped: set[int] = set()
         self._tick = self._number = 0
 
     def play(self, cameras: int, seconds: float, paced: bool = True) -> Phase:
         """Unpaced, each frame is sent as soon as fewer than half of the cameras await an answer."""
         phase, started = Phase(), time.monotonic()
-        self._open.clear()
         while (now := time.monotonic()) < started + seconds:
             due = started + phase.sent / (cameras * FPS) if paced else now
             if due <= now and (paced or len(self._open) < cameras // 2):
@@ -98,13 +98,15 @@ class Cameras:
                     people = [(camera * 7919 + frame.track_ids[slot]) % 1000 for slot in slots]
                     pixels = b"".join(_crop(person, reply.crop_size) for person in people)
                     socket.send(protocol.encode(protocol.Crops(frame.camera, pixels, id=frame.id)))
+                    self._cropped.add(frame.id)
                     continue
                 del self._open[reply.id]
                 if isinstance(reply, protocol.Shed):
-                    phase.shed += 1
+                    phase.shed += frame.id not in self._cropped  # else only its crops were
                 else:
                     phase.latencies.append(now - due)
                     phase.decided[frame.camera] += 1
+                self._cropped.discard(frame.id)
                 if isinstance(reply, protocol.Shed) or now - due > 1 / FPS:
                     phase.last_trouble = now - started
 
@@ -124,6 +126,7 @@ def run(folder: Path) -> dict[str, float]:
         cameras.play(32, 5, paced=False)  # fills the gallery
         capacity = cameras.play(32, 10, paced=False).decided.total() / 10
         usual, crowd = max(1, int(capacity / FPS / 2)), math.ceil(5 * capacity / FPS)
+        cameras.play(usual, 1)
         before = cameras.play(usual, 5)
         counted = client.stats()
         overload = cameras.play(crowd, 20)
@@ -152,7 +155,7 @@ def run(folder: Path) -> dict[str, float]:
         "overload: longest, ms": overload.percentile(100),
         "overload: fewest frames decided for a camera": min(overload.decided[f"camera {n}"] for n in range(crowd)),
         "overload: most frames decided for a camera": max(overload.decided.values()),
-        "overload: frames shed, as cameras were told": overload.shed,
+        "overload: frames shed, as cameras were told": overload.shed + after.shed,
         "overload: frames shed, as counted": stats.shed_frames - counted.shed_frames,
         "overload: wanted crops described, %": 100 * crops / (crops + shed_crops),
         "recovery: last shed or late frame, s": after.last_trouble,

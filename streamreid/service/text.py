@@ -43,6 +43,10 @@ def describe(event: Event) -> str:
             return f"{track}: {verdict(event.decision)}" + (f" (was {who(event.previous)})" if revised else "")
         case "split":
             return f"{track} now holds someone else: {verdict(event.decision)}"
+        case "retracted":
+            return (
+                f"{track} was not {who(event.previous)} from {moment(event.since or 0)} to {moment(event.until or 0)}"
+            )
         case "ended":
             return f"{track} left: {verdict(event.decision)}"
         case "merged":

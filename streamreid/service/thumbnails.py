@@ -50,7 +50,7 @@ class Thumbnails:
                 self._latest.pop(track, None)  # type: ignore[arg-type]
         elif event.kind == "merged" and event.identity is not None and event.previous is not None:
             self._file(event.identity, list(self._filed.pop(event.previous, ())))
-        elif event.camera is not None and event.decision:
+        elif event.kind in ("decided", "split", "ended") and event.camera is not None and event.decision:
             self._follow(event, (event.camera, event.run, event.decision.track_id))
 
     def _follow(self, event: Event, track: _Track) -> None:

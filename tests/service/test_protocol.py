@@ -10,8 +10,9 @@ import zmq
 
 from benchmarks import service_mutations
 from benchmarks.service_rig import line_up
-from streamreid import Client, Engine, StreamReidError, limits
+from streamreid import Client, Decision, Engine, Event, StreamReidError, limits
 from streamreid.service import protocol
+from streamreid.service.text import describe
 from tests.service.support import PATIENT, blank_crops, frame_message, raw, walk
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text()
@@ -36,8 +37,21 @@ def test_the_manuals_client_needs_only_pyzmq_and_msgpack(server):
     client.socket.close()
 
 
+@pytest.mark.parametrize("kind", get_args(Event.__annotations__["kind"]))
+def test_every_kind_of_event_is_documented_and_has_a_line(kind):
+    assert f"`{kind}`" in MANUAL
+    assert re.search("person [78]", describe(Event(kind, 1.0, 7, 8, camera="door", decision=Decision(1, 7))))
+
+
 def test_the_manual_names_every_message_and_field():
-    for message in (*get_args(protocol.Request), *get_args(protocol.Reply), protocol.Events, protocol.CameraStats):
+    for message in (
+        *get_args(protocol.Request),
+        *get_args(protocol.Reply),
+        protocol.Events,
+        protocol.CameraStats,
+        Event,
+        Decision,
+    ):
         for word in filter(None, (message.__struct_config__.tag, *message.__struct_fields__)):
             assert f"`{word}`" in MANUAL
 
