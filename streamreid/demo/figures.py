@@ -15,7 +15,8 @@ Point = tuple[float, float]  # in heights: forward of the spine, and down from t
 
 _SHIFT = 4  # bits of sub-pixel position
 _FAR = 0.76  # the light on the limbs that are behind the body
-_TORSO = ((0.165, 0.035), (0.18, 0.072), (0.21, 0.09), (0.3, 0.09), (0.42, 0.078), (0.52, 0.086))  # y, half width
+_TORSO_ROWS = (0.165, 0.18, 0.21, 0.3, 0.42, 0.52)
+_TORSO_HALF_WIDTHS = (0.035, 0.072, 0.09, 0.09, 0.078, 0.086)
 _BANDS = {
     "stripes": ((0.23, 0.255), (0.29, 0.315), (0.35, 0.375), (0.41, 0.435), (0.47, 0.495)),
     "yoke": ((0.165, 0.27),),
@@ -108,8 +109,8 @@ def _arm(pen: _Pen, look: Look, x: float, angle: float, light: float) -> None:
 def _torso(pen: _Pen, look: Look) -> None:
     def panel(top: float, bottom: float, back: float, front: float, colour: Colour) -> None:
         """`back` and `front` run from -1 to 1 across the body."""
-        rows = [top, *(y for y, _ in _TORSO if top < y < bottom), bottom]
-        halves = (np.interp(rows, *zip(*_TORSO, strict=True)) * look.build).tolist()
+        rows = [top, *(y for y in _TORSO_ROWS if top < y < bottom), bottom]
+        halves = (np.interp(rows, _TORSO_ROWS, _TORSO_HALF_WIDTHS) * look.build).tolist()
         outline = list(zip(halves, rows, strict=True))
         pen.shape([(front * x, y) for x, y in outline] + [(back * x, y) for x, y in reversed(outline)], colour)
 
