@@ -1,0 +1,98 @@
+// The service's health and figures, and each camera with its people in view.
+
+import { $, h, show } from "./dom.js";
+import { badge, count, duration, label, number, picture } from "./parts.js";
+
+const HISTORY = 60; // samples in a trend line, one a second
+const RECENT = 10; // samples over which a camera counts as shedding, or as being refused
+let history = [];
+
+export function showStatus(status) {
+  history = [...history.filter((old) => old.epoch === status.epoch).slice(1 - HISTORY), status];
+  if (status.problem) showHealth("bad", "Not saving", `The gallery is not being saved: ${status.problem}`);
+  else if (status.silent_cameras) showHealth("warn", `${count(status.silent_cameras, "camera")} silent`);
+  else showHealth("good", "Healthy");
+  const cpu = change("cpu_seconds") / (change("uptime") || 1);
+  show($("process"), `Up ${duration(status.uptime)} · ${number(100 * cpu)}% of a core · ${number(status.memory / 1e6)} MB`);
+  show($("figures"), figures(status));
+  const hidden = status.camera_count - status.cameras.length;
+  show($("camera-count"), number(status.camera_count), hidden > 0 && `, of which ${number(hidden)} are only in the metrics`);
+  const hint = h("p.empty", {}, "No camera has sent a frame. Attach one with ", h("code", {}, "streamreid feed"), ".");
+  show($("cameras"), status.cameras.length ? status.cameras.map(camera) : hint);
+  document.body.classList.remove("stale");
+}
+
+export function showOutage(error) {
+  showHealth("bad", "Offline", `This page is out of date: ${error.message}. Trying again.`);
+  document.body.classList.add("stale");
+}
+
+function showHealth(level, text, problem = "") {
+  show($("health"), h(`span.pill.${level}`, {}, text));
+  show($("problem"), problem);
+  $("problem").hidden = !problem;
+}
+
+const recent = () => history.at(-RECENT) ?? history[0];
+const change = (field) => history.at(-1)[field] - recent()[field];
+const milliseconds = (seconds) => number(1000 * seconds, seconds < 0.1 ? 1 : 0);
+
+function figures(status) {
+  const trend = (field) => history.map((sample) => sample[field]);
+  const shed = trend("shed_frames").map((total, place, totals) => total - totals[Math.max(0, place - 1)]);
+  const spread = `median ${milliseconds(status.latency_p50)} · longest ${milliseconds(status.latency_max)}`;
+  const others = `${count(status.shed_crops, "crop")} · ${number(status.refused)} refused`;
+  return [
+    figure("In view", number(status.in_view), "", `${count(status.identities, "person", "people")} in the gallery`, trend("in_view")),
+    figure("Frames", number(status.fps), "a second", `${count(status.crops, "crop")} described`, trend("fps")),
+    figure("Latency, p99", milliseconds(status.latency_p99), "ms", spread, trend("latency_p99")),
+    figure("Work shed", number(status.shed_frames), status.shed_frames === 1 ? "frame" : "frames", others, shed),
+  ];
+}
+
+function figure(name, value, unit, detail, trend) {
+  const top = Math.max(...trend) || 1;
+  const points = trend.map((sample, place) => `${(100 * place) / (trend.length - 1 || 1)},${28 - (26 * sample) / top}`);
+  return h("div.card.figure", {},
+    h("h3", {}, name),
+    h("p.value", {}, value, " ", h("small", {}, unit)),
+    h("svg", { viewBox: "0 0 100 30", preserveAspectRatio: "none", "aria-hidden": "true" }, h("polyline", { points: points.join(" ") })),
+    h("p.muted", {}, detail),
+  );
+}
+
+function camera(now) {
+  const before = recent().cameras.find((old) => old.camera === now.camera) ?? now;
+  const [level, state] =
+    !now.live ? ["bad", `Silent for ${duration(now.silent)}`]
+    : now.shed_frames + now.shed_crops > before.shed_frames + before.shed_crops ? ["warn", "Shedding"]
+    : now.refused > before.refused ? ["warn", "Frames refused"]
+    : ["good", "Live"];
+  const facts = `${number(now.fps, 1)} fps · ${number(now.shed_frames)} shed · ${number(now.refused)} refused`;
+  const more = now.in_view - now.tracks.length;
+  return h("article.card.camera", { "data-key": now.camera },
+    h("header", {}, h("h3", {}, label(now.camera)), h(`span.pill.${level}`, {}, state), h("span.muted", {}, facts)),
+    h("div.tracks", {},
+      now.tracks.map(track),
+      more > 0 && h("p.empty", {}, `and ${number(more)} more`),
+      !now.in_view && h("p.empty", {}, "Nobody in view"),
+    ),
+  );
+}
+
+function track(decision) {
+  const decided = decision.identity !== null;
+  const attributes = {
+    "data-key": decision.track_id,
+    "data-identity": decision.identity,
+    disabled: !decided && "",
+    title: `Track ${decision.track_id}: ${decision.status}${decided ? `, ${number(100 * decision.confidence)}%` : ""}`,
+  };
+  const tentative = decision.status !== "confirmed";
+  return h(`button.track.${decision.status}`, attributes,
+    picture(decision.thumbnails.at(-1)),
+    decided && badge(decision.identity),
+    decision.name !== null && label(decision.name),
+    h("span.muted", {}, !decided ? "…" : decision.known ? `${number(100 * decision.confidence)}%` : "new", decided && tentative && "?"),
+  );
+}

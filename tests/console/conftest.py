@@ -1,0 +1,74 @@
+import shutil
+from contextlib import ExitStack
+
+import pytest
+
+from streamreid import Client, Settings
+from streamreid.service.config import Config, ServiceSettings
+from streamreid.service.server import Server
+from tests.service.support import PATIENT
+
+_QUIET = "disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts services with a console, on free loopback ports."""
+    pytest.importorskip("starlette")
+    pytest.importorskip("uvicorn")
+    for name in ("STREAMREID_WEB_TOKEN", "STREAMREID_WEB_NAMES"):
+        monkeypatch.delenv(name, raising=False)
+    with ExitStack() as stack:
+
+        def start(identity=None, **service):
+            service = {"address": "tcp://127.0.0.1:0", "save": False, "web": 0} | service
+            return stack.enter_context(Server(Config(ServiceSettings(**service), identity or Settings())))
+
+        yield start
+
+
+@pytest.fixture
+def server(serve):
+    return serve()
+
+
+@pytest.fixture
+def client(server):
+    with Client(server.address, timeout=PATIENT) as client:
+        yield client
+
+
+@pytest.fixture
+def http(server):
+    with pytest.importorskip("httpx").Client(base_url=server.console_url, timeout=PATIENT, trust_env=False) as http:
+        yield http
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("no chromium on PATH")
+    playwright.expect.set_options(timeout=1000 * PATIENT)
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=path, args=[f"--{flag}" for flag in _QUIET.split()])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a console. A script error, a breach of the page's policy or a request elsewhere fails the test."""
+    faults = []
+    with ExitStack() as stack:
+
+        def visit(url, **options):
+            page = stack.enter_context(browser.new_context(**options)).new_page()
+            page.on("pageerror", faults.append)
+            page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+            page.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
+            page.goto(url)
+            return page
+
+        yield visit
+    assert faults == []
