@@ -12,10 +12,11 @@ _PRIOR_SPREAD = 0.12
 _PRIOR_MATCH = np.array([0.5, 0.45, 0.35])
 _PRIOR_STRANGERS = 100.0
 _PRIOR_MATCHES = 100.0
-_MATCH_SPREAD = 0.14
+_MATCH_SPREAD = 0.115
 _WINDOW = 3000.0  # pairs
 _HALF_CROPS = 0.5  # with this many crops, half of a track's mean is noise
-_SUM = 0.0
+_TEMPER = 0.8
+_LEAN = 0.03
 
 
 class Calibration:
@@ -37,7 +38,7 @@ class Calibration:
 
     def ratios(self, view: int, similarities: np.ndarray, crops: float) -> np.ndarray:
         """(n,): how many times likelier each row of similarities is for the same person than for a stranger."""
-        return _ratios(self.table[view & 1], similarities, _signal(crops), _MATCH_SPREAD, _SUM)
+        return _ratios(self.table[view & 1], similarities, _signal(crops), _MATCH_SPREAD, _TEMPER, _LEAN)
 
 
 def _signal(crops: float) -> float:
@@ -69,19 +70,18 @@ def _learn_match(table: np.ndarray, similarities: np.ndarray, chance: float, sig
 
 
 @kernel
-def _ratios(table: np.ndarray, similarities: np.ndarray, signal: float, match_spread: float, summed: float) -> np.ndarray:
+def _ratios(table: np.ndarray, similarities: np.ndarray, signal: float, match_spread: float, temper: float, lean: float) -> np.ndarray:
     """Two normal densities of one pooled variance, so that the evidence never falls as the similarity rises."""
     ratios = np.empty(len(similarities))
     for index, row in enumerate(similarities):
-        total = logs = count = 0.0
+        total = count = 0.0
         for kind, value in enumerate(row):
             if not np.isnan(value):
                 low, variance = table[kind, _STRANGER_MEAN], table[kind, _STRANGER_VARIANCE]
                 high = max(table[kind, _MATCH_MEAN], low + 2 * np.sqrt(variance))
-                slope = (high - low) / ((variance + match_spread**2) / 2)
-                evidence = min(max(slope * signal * (value / np.sqrt(signal) - (low + high) / 2), -40.0), 40.0)
+                slope = temper * (high - low) / ((variance + match_spread**2) / 2)
+                evidence = min(max(slope * signal * (value / np.sqrt(signal) - (low + high) / 2 + lean), -40.0), 40.0)
                 total += np.exp(evidence)
-                logs += evidence
                 count += 1
-        ratios[index] = 1.0 if not count else np.exp(logs / count**summed) if summed else total / count
+        ratios[index] = total / count if count else 1.0
     return ratios

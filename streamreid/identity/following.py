@@ -12,6 +12,7 @@ from streamreid.identity.tracks import Camera, Moment, Track
 from streamreid.identity.upkeep import Upkeep
 
 _TIMEOUT = 5.0  # seconds without a box after which a track has ended
+_ENDED = 256  # ended tracks remembered for each camera, in case their id comes back
 _PACE = 0.5  # seconds over which a track's speed is taken
 _TOUCH = 0.15  # the overlap from which two boxes can be swapped
 _GAP = 0.5  # seconds unseen that make a swap as likely as a full overlap does
@@ -61,6 +62,7 @@ class Follower:
         stay.live = stay.in_view = True
         stay.track = run, track_id
         track = camera.tracks[run, track_id] = Track(track_id, run, stay, Decision(track_id), camera.frames - 1)
+        track.namesake = camera.ended.pop((run, track_id), None)
         return track
 
     def _resume(self, camera: Camera, track: Track) -> None:
@@ -98,6 +100,9 @@ class Follower:
             camera.in_view = [other for other in camera.in_view if other is not track]
         self._close(camera, track)
         del camera.tracks[track.run, track.track_id]
+        camera.ended[track.run, track.track_id] = track.stay
+        if len(camera.ended) > _ENDED:
+            del camera.ended[next(iter(camera.ended))]
         decision = track.decision
         self._gallery.events.append(
             Event(
@@ -110,7 +115,7 @@ class Follower:
         stay = track.stay
         stay.live = stay.in_view = False
         if track.arrival:
-            priors.count_arrival(camera, track.arrival)
+            priors.count_arrival(camera, [share * min(track.weight / 5, 1) for share in track.arrival])
         if stay.identity:
             self._gallery.touch(stay.identity)
             self._upkeep.suspect(stay.identity)

@@ -11,13 +11,15 @@ _MEAN_CROPS = 8.0  # of each track count towards its camera's mean, so that all 
 _MEMORY_CROPS = 40.0
 _SEAL_CROPS = 10.0  # behind each appearance in a bag
 _HELD_CROPS = 4  # unlike crops in a row after which they count as the same person after all
-_CALM_SWAP = 0.02  # the chance of a swap where nothing happened to the track
+_CALM_SWAP = 0.005
+_PROOF_CROPS = 1.5
+_ACROSS = 0.0  # the chance of a swap where nothing happened to the track
 _RISKY_SWAP = 0.4  # and after a gap, or a full overlap with another box
-_SWAP_ODDS = 3.0
-_TRUSTED = 0.6  # the confidence from which a matched track adds to its person's bag
+_SWAP_ODDS = 2.0
+_TRUSTED = 0.5  # the confidence from which a matched track adds to its person's bag
 _SAME_ODDS = 0.03
 _SETTLED_CROPS = 1.5
-_OWN = 0.15
+_OWN = 0.17
 
 
 class Fusion:
@@ -36,8 +38,8 @@ class Fusion:
             weight = sum(other.weight for other in held)
             odds = self._swap_odds(track, held, weight)
             if odds > _SAME_ODDS and weight < _HELD_CROPS and len(held) < 3 * _HELD_CROPS or odds > _SWAP_ODDS:
-                track.held = held
-                return odds > _SWAP_ODDS and len(held) > 1
+                track.held = held[-12:]
+                return odds > _SWAP_ODDS and weight >= _PROOF_CROPS
         track.held = []
         if sum(other.weight for other in held) > 0.4:
             track.moment = None
@@ -80,6 +82,7 @@ class Fusion:
         if person.founder is not stay and track.decision.confidence < _TRUSTED:
             bags.withdraw(person.slot, stay.number)
             return
+        self._gallery.add_presence(person, 1.0)
         whole = track.recent_weight == track.weight
         embedded = track.query if whole else bags.metric.embed(track.recent[None], np.array([track.view]))[0]
         bags.put(person.slot, track.recent, embedded, track.view, stay.number, track.recent_weight)

@@ -2,7 +2,7 @@
 
 from collections import OrderedDict, deque
 from collections.abc import Iterator
-from math import inf, nextafter
+from math import exp, inf, nextafter
 
 from streamreid.decisions import Decision, Event
 from streamreid.errors import InputError
@@ -17,6 +17,7 @@ _SPARE_SLOTS = 20_000  # people in view are never dropped, and named people are 
 _NAMED = 10_000
 _EVENTS = 100_000  # kept for a caller who never takes them
 _DROPS_PER_FRAME = 16
+_LATELY = 500.0  # crops
 
 
 class Gallery:
@@ -27,6 +28,7 @@ class Gallery:
         self._unnamed: OrderedDict[int, Identity] = OrderedDict()  # the longest unseen first
         self.next_number = 1
         self.next_stay = 1
+        self._crops = 0.0
         self.changed: dict[int, None] = {}
         self.removed: deque[int] = deque(maxlen=settings.max_identities + _EVENTS)
         self.events: deque[Event] = deque(maxlen=_EVENTS)
@@ -66,10 +68,19 @@ class Gallery:
 
     def touch(self, identity: Identity) -> None:
         """Note that a person was seen now, or changed."""
-        identity.seen, identity.newcomers = self.clock.age, self.next_number
+        identity.seen = self.clock.age
         self.changed[identity.number] = None
         if identity.name is None:
             self._unnamed.move_to_end(identity.number)
+
+    def presence(self, identity: Identity) -> float:
+        """The person's share of the crops seen lately."""
+        faded = identity.presence * exp((identity.presence_at - self._crops) / _LATELY)
+        return faded / (1 + _LATELY * (1 - exp(-self._crops / _LATELY)))
+
+    def add_presence(self, identity: Identity, crops: float) -> None:
+        identity.presence = identity.presence * exp((identity.presence_at - self._crops) / _LATELY) + crops
+        identity.presence_at = self._crops = self._crops + crops
 
     def check_room_for_name(self) -> None:
         if len(self.identities) - len(self._unnamed) >= _NAMED:
@@ -155,6 +166,9 @@ class Gallery:
         for stay in source.stays:
             stay.identity = target
         target.stays += source.stays
+        self.add_presence(target, 0.0)
+        self.add_presence(source, 0.0)
+        target.presence += source.presence
         target.horizon = max(target.horizon, source.horizon)
         source.stays = []
         self._trim_stays(target)

@@ -8,7 +8,7 @@ from streamreid.identity.priors import NEW, Prior
 from streamreid.identity.tracks import Camera, Identity, Stay, Track
 from streamreid.identity.weighting import Weighting
 
-_NEGLIGIBLE = 1e-3  # of the weight of "someone new"
+_NEGLIGIBLE = 1e-2  # of the weight of "someone new"
 _STRANGERS = 7  # people of the gallery from whom each crop learns
 _BESIDE = 2
 _DOUBT = 1.0
@@ -20,7 +20,7 @@ class Matcher:
     def __init__(self, gallery: Gallery, weighting: Weighting) -> None:
         self._gallery, self._weighting = gallery, weighting
         self.calibration = Calibration()
-        self._turn = 0
+        self._turn = self.cameras = 0
         self.in_view = 0
         """Tracks in view of all cameras together."""
 
@@ -38,18 +38,18 @@ class Matcher:
     def weigh(self, camera: Camera, track: Track) -> None:
         """Set the track's odds."""
         gallery, stay = self._gallery, track.stay
-        people = self.candidates(track.query, [stay, *camera.departed])
+        people = self.candidates(track.query, [stay, track.namesake or stay, *camera.departed])
         query, slots = self._weighting.apply(track.query), [person.slot for person in people]
         similarities = gallery.bags.similarities(query, track.view, stay.number, slots)
         ratios = self.calibration.ratios(track.view, similarities, track.weight).tolist()
-        prior = Prior(camera, stay, len(gallery.identities), self.in_view - len(camera.in_view), gallery.next_number)
+        prior = Prior(camera, track, len(gallery.identities), self.in_view - len(camera.in_view), self.cameras)
         odds: dict[Identity | None, float] = {None: prior.new}
-        arrival, total = [0.0, 0.0, 0.0], prior.new
+        arrival, total = [0.0] * 4, prior.new
         arrival[NEW] = prior.new
         for person, ratio in zip(people, ratios, strict=True):
-            if ratio < _NEGLIGIBLE or person.stays == [stay] and person.founder is stay:
+            if ratio < 0.03 and person is not prior._namesake or person.stays == [stay] and person.founder is stay:
                 continue
-            arriving, carrying_on, way = prior.of(person)
+            arriving, carrying_on, way = prior.of(person, gallery.presence(person))
             weight = ratio * (arriving + carrying_on)
             if weight < _NEGLIGIBLE * prior.new or self.start_as(stay, person) is None:
                 continue
@@ -83,6 +83,8 @@ class Matcher:
 
     def learn_strangers(self, camera: Camera, track: Track) -> None:
         """Calibrate on people in the same frame, who are someone else, and on a turn through the gallery, who mostly are."""
+        if self.calibration.table[track.view & 1, 0, 0] > 1000 and track.crops % 3 != 1:
+            return
         gallery, own = self._gallery, track.stay.identity
         self._turn += _STRANGERS
         used = gallery.bags.used

@@ -13,7 +13,7 @@ from scipy.linalg import blas, lapack
 from streamreid.features.jit import kernel
 
 _RIDGE = 0.15  # of the mean variance, added to every direction
-_EARLY_RIDGE = 50.0  # more of it, divided by the count of crops seen
+_EARLY_RIDGE = 25.0  # more of it, divided by the count of crops seen
 _BETWEEN = 0.08  # the weight of the scatter between tracks
 _BETWEEN_PEOPLE = 30.0  # with few people that scatter is the people themselves, so it is faded in
 _MEAN_DOUBT = 0.4  # the variance between people, in units of that within a track
@@ -99,7 +99,7 @@ class Metric:
     def work(self) -> bool:
         """Take one step, of well under a millisecond, towards a fresh metric, if one is due."""
         if self._refresh is None:
-            if self._unused < max(self.within.count / 5, 4):
+            if self._unused < max(self.within.count / 4, 6):
                 return False
             self._unused, self._refresh = 0, self.refresh()
         if next(self._refresh, True):

@@ -2,14 +2,14 @@
 
 from math import exp, log
 
-from streamreid.identity.tracks import Camera, Identity, Stay
+from streamreid.identity.tracks import Camera, Identity, Stay, Track
 
-NEW, RETURNING, ELSEWHERE = range(3)
-"""How a person arrives: unseen before, back from an absence, or while in view of another camera."""
-FIRST_ARRIVALS = (6.0, 10.0, 3.0)
+NEW, BACK, ACROSS, ELSEWHERE = WAYS = range(4)
+"""How a person arrives: unseen before, back in the camera that saw them last, from another, or while in view of another camera."""
+FIRST_ARRIVALS = (3.0, 4.0, 4.0, 1.5)
 _ARRIVALS_WINDOW = 200.0
-_LATELY = 0.1
-_CROWD = 5.0
+_REGULARS = 0.5  # the share of returns that goes to people as much as they were seen lately, not to all alike
+_SAME_ID_ODDS = 30.0  # that a track id which comes back after its track had ended is the same person
 
 _LOST_SECONDS = 2.0  # the mean time for which a tracker loses a person who is still there
 _LOST_ODDS = 5.0  # that a track which starts just where and when another stopped carries it on
@@ -21,36 +21,38 @@ _AWAY_SECONDS = 2.0  # it takes about this long to leave and come back somewhere
 
 
 class Prior:
-    """The prior weights for one stay."""
+    """The prior weights for one track."""
 
-    def __init__(self, camera: Camera, stay: Stay, known: int, elsewhere: int, newcomers: int) -> None:
+    def __init__(self, camera: Camera, track: Track, known: int, elsewhere: int, cameras: int) -> None:
         """`known` people are in the gallery, and `elsewhere` tracks are in view of other cameras."""
-        self._stay = stay
-        counts = camera.arrivals
-        total = sum(counts)
-        self.new = counts[NEW] / total
-        self._returning = counts[RETURNING] / total
-        self._known, self._newcomers = max(known - elsewhere, 2), newcomers
-        self._elsewhere = counts[ELSEWHERE] / total / max(elsewhere, 2)
+        self._stay, self._namesake = track.stay, track.namesake and track.namesake.identity
+        total = sum(camera.arrivals)
+        self.new = camera.arrivals[NEW] / total
+        self._ways = [0.0, camera.arrivals[BACK] / total * cameras, camera.arrivals[ACROSS] / total * cameras / max(cameras - 1, 1)]
+        self._anyone = 1 / max(known - elsewhere, 2)
+        self._elsewhere = camera.arrivals[ELSEWHERE] / total / max(elsewhere, 2)
 
-    def of(self, identity: Identity) -> tuple[float, float, int]:
-        """The weight of arriving, that of carrying on a lost track, and the way of arriving."""
-        stay, latest, way = self._stay, None, RETURNING
+    def of(self, identity: Identity, presence: float) -> tuple[float, float, int]:
+        """The weight of arriving, that of carrying on a lost track, and the way of arriving.
+
+        `presence` is the person's share of the crops seen lately.
+        """
+        stay, latest, way = self._stay, None, BACK
+        last = -1.0
         for other in identity.stays:
+            if other.end > last and other is not stay and way != ELSEWHERE:
+                last, way = other.end, BACK if other.camera == stay.camera else ACROSS
             if other.camera != stay.camera:
-                if other.live and other.in_view:
+                if other.in_view:
                     way = ELSEWHERE
-            elif other is not stay and other.start < stay.start and (latest is None or other.end > latest.end):
+            elif other.start < stay.start and (latest is None or other.end > latest.end):
                 latest = other
-        arriving = self._elsewhere if way == ELSEWHERE else self._returning * self._share(identity)
-        if latest is None or (gap := max(stay.start - latest.end, 0.0)) > 6 * _LOST_SECONDS:
-            return arriving, 0.0, way
-        return arriving * (1 - 0.8 * exp(-gap / _AWAY_SECONDS)), _carrying_on(latest, stay, gap), way
-
-    def _share(self, identity: Identity) -> float:
-        """Of the returns: some are by anyone alike, the rest go to those seen lately, by Zipf's law."""
-        rank = min(self._newcomers - identity.newcomers, self._known)
-        return (1 - _LATELY) / self._known + _LATELY / (rank + _CROWD) / log(1 + self._known / _CROWD)
+        arriving = self._elsewhere if way == ELSEWHERE else self._ways[way] * ((1 - _REGULARS) * self._anyone + _REGULARS * presence)
+        carrying_on = _SAME_ID_ODDS if identity is self._namesake else 0.0
+        if latest and (gap := max(stay.start - latest.end, 0.0)) < 6 * _LOST_SECONDS:
+            arriving *= 1 - 0.8 * exp(-gap / _AWAY_SECONDS)
+            carrying_on += _carrying_on(latest, stay, gap)
+        return arriving, carrying_on, way
 
 
 def _carrying_on(lost: Stay, stay: Stay, gap: float) -> float:

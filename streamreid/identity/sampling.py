@@ -10,9 +10,10 @@ from streamreid.identity.tracks import Box, Camera, Track
 
 FAULTS = ("", "not finite", "empty", "outside the frame")
 _QUICK = 0.1  # seconds between crops of a new track, or of one that may have been swapped
-_SLOW = 1.0  # and of a settled one
-_GROWTH = 0.03  # seconds added for each crop
+_SLOW = 1.6  # and of a settled one
+_GROWTH = 0.05  # seconds added for each crop
 _CLEAR = 0.7  # the quality from which a crop is taken when due; poorer ones wait longer
+_HIDDEN = 0.4
 _STILL = 0.05  # box heights; a person who moved less shows nothing new
 _MOST_CROPS = 128
 _LEAST_SIDE = 2  # pixels
@@ -82,6 +83,8 @@ def rest(track: Track) -> float:
 
 
 def _patience(track: Track, box: Box, quality: float, contact: float) -> float:
+    if quality < _HIDDEN and track.weight > 1:
+        return np.inf
     if quality < _CLEAR:
         return track.wait * 2 if track.weight < 2 else max(track.wait, 3 * _QUICK) * 2
     if track.moment and track.moment.risk > 0.3 > 2 * contact:

@@ -61,6 +61,7 @@ class Site:
                 self.end_camera(abandoned)
                 index = self.cameras.pop(abandoned.name).index
             camera = self.cameras[name] = Camera(name, index, CameraClock(self.clock), [*priors.FIRST_ARRIVALS])
+            self.matcher.cameras = len(self.cameras)
             self.camera_names[index + 1] = name
             self.gallery.metric.make_room(camera.view(True))
             self.gallery.metric.weights[[camera.view(False), camera.view(True)]] = 0

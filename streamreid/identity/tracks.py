@@ -25,8 +25,9 @@ class Identity:
     stays: list[Stay] = field(default_factory=list)
     founder: Stay | None = None
     """The stay for which this person was new."""
-    newcomers: int = 0
-    """The gallery's count of people ever added, when this one was last seen."""
+    presence: float = 0.0
+    presence_at: float = 0.0
+    """Its crops, fading; and the gallery's count of crops when that was last brought up to date."""
     founded_by: int = 0
     horizon: float = -1.0
     """The end of the latest stay that is no longer listed."""
@@ -108,6 +109,8 @@ class Track:
     odds: dict[Identity | None, float] = field(default_factory=dict)
     """The weight of each answer; None is "someone new"."""
     arrival: list[float] | None = None
+    namesake: Stay | None = None
+    """The last stay of an ended track that had the same id."""
     pinned: bool = False
     """A user said who this is."""
 
@@ -117,7 +120,7 @@ class Track:
         self.mean = self.query = self.recent = np.empty(0, np.float32)
         self.held, self.odds = [], {}
         self.moment = self.arrival = self.pace = self.sampled_box = None
-        self.pinned = False
+        self.pinned, self.namesake = False, None
 
 
 @dataclass(slots=True, eq=False)
@@ -130,6 +133,7 @@ class Camera:
     tone: Tone = field(default_factory=Tone)
     frames: int = 0
     tracks: dict[tuple[str, TrackId], Track] = field(default_factory=dict)
+    ended: dict[tuple[str, TrackId], Stay] = field(default_factory=dict)
     in_view: list[Track] = field(default_factory=list)
     departed: deque[Stay] = field(default_factory=lambda: deque(maxlen=16))
 

@@ -8,9 +8,9 @@ from streamreid.identity.tracks import Identity
 
 _BAGS_PER_STEP = 4
 _CLASH = 0.2
-_BRIEF = 2.0
+_BRIEF = 1.0
 _REFRESH_CROPS = 50  # the cameras' means move between two metrics too
-_DUPLICATES = 1.0  # the prior odds that an identity is another's duplicate
+_DUPLICATES = 6.0  # the prior odds that an identity is another's duplicate
 
 
 class Upkeep:
