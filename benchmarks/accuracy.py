@@ -24,7 +24,10 @@ ABLATIONS = {
     "No scatter between tracks": ({}, {"identity.metric._BETWEEN": 0.0}),
     "No learned calibration": (
         {},
-        {"identity.calibration._learn_strangers": lambda *_: None, "identity.calibration._learn_match": lambda *_: None},
+        {
+            "identity.calibration._learn_strangers": lambda *_: None,
+            "identity.calibration._learn_match": lambda *_: None,
+        },
     ),
     "No place and time of vanishing": ({}, {"identity.priors._LOST_ODDS": 0.0}),
     "No splitting of swaps": ({}, {"identity.fusion._SETTLED_CROPS": 1e9}),

@@ -59,11 +59,13 @@ class Event(Struct, frozen=True):
 
 
 class LiveTrack(Struct, frozen=True):
-    """A track that is in view."""
+    """A track that has not ended."""
 
     camera: str
     run: str
     decision: Decision
+    in_view: bool = True
+    """False while it has had no box for a few seconds at most."""
 
 
 class Sighting(Struct, frozen=True):

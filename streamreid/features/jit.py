@@ -16,7 +16,7 @@ def kernel(function: _F) -> _F:
 
     numba's cache notices changes to the kernel's own file only: call helpers from that file alone.
     """
-    options = {"nogil": True, "fastmath": _REORDER, "error_model": "numpy"}
+    options: dict[str, Any] = {"nogil": True, "fastmath": _REORDER, "error_model": "numpy"}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:

@@ -30,7 +30,7 @@ def _bell(width: int, spread: float) -> np.ndarray:
 
 @kernel
 def foreground(crop: np.ndarray) -> np.ndarray:
-    """float32 (height, width): high for central pixels, of colours that are commoner in the middle than at the sides."""
+    """float32 (height, width): high for central pixels, of colours commoner in the middle than at the sides."""
     height, width, _ = crop.shape
     middle = _bell(width, 0.17)
     sides = (1 - middle) ** 4
@@ -143,7 +143,7 @@ def _histograms(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 @kernel
 def _moments(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """float32 (_ORDER, _ORDER, _LANES): weighted second moments."""
-    _, width, height = values.shape
+    height = values.shape[2]
     moments = np.zeros((_ORDER, _ORDER, _LANES), np.float32)
     shares, rows, weighted = _shares(STRIPES, height), np.empty(height, np.float32), np.empty_like(weights)
     for i in range(_ORDER):

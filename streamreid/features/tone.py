@@ -67,7 +67,7 @@ def survey(crops: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         spread = edges = 0
         for y in rows:
             for x in range(1, width - 1):
-                blue, green, red = np.int32(crop[y, x, 0]), np.int32(crop[y, x, 1]), np.int32(crop[y, x, 2])
+                blue, green, red = crop[y, x, 0] + 0, crop[y, x, 1] + 0, crop[y, x, 2] + 0  # no longer uint8
                 spread = max(spread, abs(blue - green), abs(red - green))
                 edges += abs(2 * green - crop[y, x - 1, 1] - crop[y, x + 1, 1])
             for x in columns:

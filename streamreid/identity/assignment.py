@@ -4,17 +4,19 @@ from math import inf, nextafter
 from typing import Literal
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.optimize import linear_sum_assignment
 
-from streamreid.decisions import Decision, Event, Evidence, Status
+from streamreid.decisions import Decision, Event, Evidence
 from streamreid.identity.gallery import Gallery
 from streamreid.identity.matching import Matcher
-from streamreid.identity.tracks import Camera, Identity, Stay, Track
+from streamreid.identity.tracks import Camera, Identity, Odds, Track
 
-Odds = dict[Identity | None, float]
 _LOYALTY = 1.5  # the odds by which another answer must beat the present one
 _LOOK_ALIKE = 0.4  # two people each this likely: say nothing yet
 _CONFIRM_CROPS = 3
+_CAUTION = 1.0  # odds are raised to this power: crops of one track share their errors, so evidence overstates
+_SURE_ODDS = 1e30
 
 
 class Assigner:
@@ -24,74 +26,78 @@ class Assigner:
 
     def assign(self, camera: Camera, revised: list[Track]) -> list[Track]:
         """Decide the revised tracks, and those whose identity they contest. Returns all of them."""
-        holders = {track.stay.identity: track for track in camera.in_view if track.stay.identity}
+        holders: dict[Identity | None, Track] = {t.stay.identity: t for t in camera.in_view if t.stay.identity}
         odds = {track: self._odds(track) for track in revised}
         choices = {track: _favourite(track, weights) for track, weights in odds.items()}
         wanted = [person for person in choices.values() if person]
-        if len(set(wanted)) < len(wanted) or any(holders.get(choices[track], track) is not track for track in odds):  # type: ignore[arg-type]
+        if len(set(wanted)) < len(wanted) or any(holders.get(choices[track], track) is not track for track in odds):
             queue = list(revised)
             for track in queue:
                 for person in odds[track]:
-                    if (rival := holders.get(person)) and rival not in odds:  # type: ignore[arg-type]
+                    if (rival := holders.get(person)) and rival not in odds:
                         odds[rival] = self._odds(rival)
                         queue.append(rival)
             choices = _jointly(odds)
-        chances = {track: self._chances(track, odds[track], holders) for track in choices}
-        moving = [
-            track for track, person in choices.items() if person is not _present(track) or not track.stay.identity
-        ]
-        left = {track: self._leave(track, choices[track]) for track in moving}
-        for track in moving:
-            self._settle(track, choices[track], chances[track], left[track])
+        chances = {track: _chances(track, odds[track], holders) for track in choices}
+        # All leave before any settles, so that two tracks can exchange identities.
+        left = {
+            track: self._leave(track, choice)
+            for track, choice in choices.items()
+            if choice is not _present(track) or not track.stay.identity
+        }
+        for track, person in left.items():
+            self._settle(track, choices[track], chances[track] if person is None else {})
         for track in choices:
             self.publish(track, chances[track])
         for track, person in left.items():
-            if person and person.alive and person.name is None:
-                if not person.stays and person.founded_by == track.stay.number and track.stay.identity:
-                    self._gallery.merge(person, track.stay.identity)
-                elif not self._gallery.bags.crops[person.slot].any() and not any(stay.live for stay in person.stays):
-                    self._gallery.drop(person)
+            self._dissolve(person, track.stay.identity)
         return list(choices)
 
     def _odds(self, track: Track) -> Odds:
         """The track's odds as they stand now. For its founder, an identity is the same answer as "someone new"."""
-        stay = track.stay
-        if track.pinned and stay.identity:
-            return {None: 1.0} if _present(track) is None else {stay.identity: 1e60, None: 1.0}
+        stay, own = track.stay, track.stay.identity
+        if own and (track.pinned or (own.name and own.founder is stay)):
+            return {None: 1.0} | {_present(track): _SURE_ODDS}
         odds: Odds = {None: 0.0}
         for person, weight in track.odds.items():
             if person is None or person.founder is stay:
                 odds[None] += weight
-            elif person.alive and (person is stay.identity or self._matcher.start_as(stay, person) is not None):
+            elif person.alive and self._matcher.is_free(person, stay):
                 odds[person] = weight
         odds[None] = odds[None] or 1.0
         return odds
-
-    def _chances(self, track: Track, odds: Odds, holders: dict[Identity, Stay, Track]) -> Odds:
-        """Odds as probabilities. An identity counts for less, the better it suits the track that holds it."""
-        weights = dict(odds)
-        for person in odds:
-            if person and (rival := holders.get(person)) and rival is not track:
-                others = sum(weight for other, weight in rival.odds.items() if other is not person)
-                weights[person] /= 1 + rival.odds.get(person, 0.0) / (others or 1.0)
-        total = sum(weights.values())
-        return {person: weight / total for person, weight in weights.items()}
 
     def _leave(self, track: Track, choice: Identity | None) -> Identity | None:
         """Take the track from its identity, and return that."""
         stay, person = track.stay, track.stay.identity
         if choice:
-            self._shorten(stay, choice)
+            self._shorten(track, choice)
         if person is None:
             return None
-        if choice is None and person.stays == [stay] and person.name is None and not person.founded_by:
+        if choice is None and person.stays == [stay] and not self._gallery.bags.has_others(person.slot, stay.number):
             person.founder = stay  # everyone else has left it
             return None
         self._gallery.leave(stay)
         track.recent, track.recent_weight = track.mean.copy(), track.weight
         return person
 
-    def _settle(self, track: Track, choice: Identity | None, chances: Odds, left: Identity | None) -> None:
+    def _shorten(self, track: Track, choice: Identity) -> None:
+        """If the stay began while another track still showed this person, its first frames keep the number they had."""
+        stay = track.stay
+        gone = [other for other in self._gallery.clashes(stay, choice) if not other.in_view]
+        before = max(gone, key=lambda other: other.end, default=None)
+        if before is None or before.end >= stay.end or before.camera != stay.camera:
+            return
+        if stay.identity:
+            stub = self._gallery.new_stay(stay.camera, stay.start, stay.first, stay.track)
+            stub.end, stub.last = before.end, before.last
+            self._gallery.join(stub, stay.identity)
+        stay.start, stay.first = nextafter(before.end, inf), nextafter(before.last, inf)
+        if track.moment and track.moment.before[0] < stay.start:
+            track.moment = None
+
+    def _settle(self, track: Track, choice: Identity | None, chances: Odds) -> None:
+        """Give a track its choice; but by `chances`, if there are any, it may abstain."""
         gallery, stay = self._gallery, track.stay
         if stay.identity:
             return
@@ -99,30 +105,25 @@ class Assigner:
             if gallery.has_room():
                 self.found(track)
             return
-        if not left and sum(chance > _LOOK_ALIKE for person, chance in chances.items() if person) > 1:
-            return
-        if not next(gallery.clashes(stay, choice), None):
+        look_alikes = sum(chance > _LOOK_ALIKE for person, chance in chances.items() if person) > 1
+        if not look_alikes and not next(gallery.clashes(stay, choice), None):
             gallery.join(stay, choice)
 
-    def _shorten(self, stay: Stay, choice: Identity) -> None:
-        """If the stay began while another track still showed this person, its first frames keep the number they had."""
-        gone = [other for other in self._gallery.clashes(stay, choice) if not other.in_view]
-        before = max(gone, key=lambda other: other.end, default=None)
-        if before is None or before.end >= stay.end or before.camera != stay.camera:
+    def _dissolve(self, person: Identity | None, heir: Identity | None) -> None:
+        """An identity of which nothing is left goes, as part of its last track's new one if it has no other past."""
+        if not person or not person.alive or person.name or self._gallery.bags.crops[person.slot].any():
             return
-        if stay.identity:
-            stub = self._gallery.new_stay(stay.camera, stay.start, stay.first)
-            stub.end, stub.last = before.end, before.last
-            stub.track = stay.track
-            self._gallery.join(stub, stay.identity)
-        stay.start, stay.first = nextafter(before.end, inf), nextafter(before.last, inf)
+        if heir and not person.stays:
+            self._gallery.merge(person, heir)
+        elif not any(stay.live for stay in person.stays):
+            self._gallery.drop(person)
 
     def found(self, track: Track) -> Identity:
         """Make the track a new person."""
         stay = track.stay
         self._gallery.leave(stay)
         person = self._gallery.create()
-        person.founder, person.founded_by = stay, stay.number
+        person.founder = stay
         self._gallery.join(stay, person)
         track.recent, track.recent_weight = track.mean.copy(), track.weight
         return person
@@ -131,25 +132,26 @@ class Assigner:
         """Bring the track's decision up to date; a change of identity or status is an event."""
         old, stay, person = track.decision, track.stay, track.stay.identity
         if person is None:
-            track.decision = Decision(track.track_id)
+            new = Decision(track.track_id)
+        elif chances is None:
+            new = replace(old, identity=person.number, name=person.name, known=person.founder is not stay)
         else:
-            confidence = old.confidence if chances is None else chances.get(_present(track), 0.0)
+            confidence = chances.get(_present(track), 0.0)
             was_sure = old.status == "confirmed" and old.identity == person.number
             sure = confidence >= (0.5 if was_sure else self._sure) and (track.crops >= _CONFIRM_CROPS or track.pinned)
-            status: Status = "confirmed" if sure else "tentative"
-            track.decision = Decision(
-                track.track_id, person.number, status, confidence, person.name, person.founder is not stay
-            )
-        new = track.decision
-        if (new.identity, new.status) != (old.identity, old.status) or kind == "split":
+            status: Literal["confirmed", "tentative"] = "confirmed" if sure else "tentative"
+            new = Decision(track.track_id, person.number, status, confidence, person.name, person.founder is not stay)
+        track.decision = new
+        if new.identity != old.identity or new.status != old.status or kind == "split":
             rivals = [
                 (chance, other.number) for other, chance in (chances or {}).items() if other and other is not person
             ]
             chance, runner_up = max(rivals, default=(0.0, None))
+            evidence = Evidence(track.crops, runner_up, chance)
             self._gallery.events.append(
                 Event(
                     kind, self._gallery.timestamp, new.identity, old.identity, new.name, stay.camera, track.run, new,
-                    stay.first, Evidence(track.crops, runner_up, chance),
+                    stay.first, evidence,
                 )
             )  # fmt: skip
 
@@ -166,6 +168,18 @@ def _loyal(track: Track, person: Identity | None, weight: float) -> float:
 
 def _favourite(track: Track, odds: Odds) -> Identity | None:
     return max(odds, key=lambda person: _loyal(track, person, odds[person]))
+
+
+def _chances(track: Track, odds: Odds, holders: dict[Identity | None, Track]) -> Odds:
+    """Odds as probabilities. An identity counts for less, the better it suits another track that holds it."""
+    weights = {}
+    for person, weight in odds.items():
+        if (rival := holders.get(person, track)) is not track:
+            others = sum(each for other, each in rival.odds.items() if other is not person)
+            weight /= 1 + rival.odds.get(person, 0.0) / (others or 1.0)
+        weights[person] = weight**_CAUTION
+    total = sum(weights.values())
+    return {person: weight / total for person, weight in weights.items()}
 
 
 def _jointly(odds: dict[Track, Odds]) -> dict[Track, Identity | None]:

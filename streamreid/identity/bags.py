@@ -57,6 +57,14 @@ class Bags:
         self.crops[slot, np.abs(self.owners[slot]) == owner] = 0
         _encode(self.embedded[slot], self.crops[slot], self._codes[slot])
 
+    def has_others(self, slot: int, owner: int) -> bool:
+        return bool(self.crops[slot, np.abs(self.owners[slot]) != owner].any())
+
+    def centres(self, slot: int) -> tuple[np.ndarray, list[int], list[float]]:
+        """For each view in a bag: the unit centre of its appearances, the view, and the crops behind it."""
+        centres, views, crops = _centres(self.embedded[slot], self.views[slot], self.crops[slot])
+        return centres, views.tolist(), crops.tolist()
+
     def pour(self, source: int, target: int) -> None:
         for raw, embedded, view, owner, crops in zip(*self._bag(source), strict=True):
             if crops:
@@ -131,6 +139,19 @@ def _compare(
 
 
 @kernel
+def _centres(embedded: np.ndarray, views: np.ndarray, crops: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    seen = np.unique(views[crops > 0])
+    centres, totals = np.zeros((len(seen), embedded.shape[1]), np.float32), np.zeros(len(seen))
+    for row, view in enumerate(seen):
+        for place in range(SIZE):
+            if views[place] == view:
+                centres[row] += np.sqrt(crops[place]) * embedded[place]
+                totals[row] += crops[place]
+        centres[row] /= np.sqrt(_dot(centres[row], centres[row]) + 1e-12)
+    return centres, seen, totals
+
+
+@kernel
 def _encode(embedded: np.ndarray, crops: np.ndarray, code: np.ndarray) -> None:
     centre = np.zeros(max(len(code) * 8, embedded.shape[1]), np.float32)
     for place in range(len(crops)):
@@ -157,7 +178,7 @@ def _put(
     owner: int,
     count: float,
 ) -> None:
-    place = np.argmin(crops)
+    place = int(np.argmin(crops))
     for held in range(SIZE):
         if crops[held] > 0 and owner > 0 and owners[held] == owner:
             place = held

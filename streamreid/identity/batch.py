@@ -27,7 +27,7 @@ class TrackScorer:
         for view, mean, vectors in zip(views.tolist(), means, described, strict=True):
             metric.learn_between(view, mean)
             for vector in vectors if len(vectors) > 1 else ():
-                metric.learn_within(vector - mean)
+                metric.learn_within(view, vector - mean)
         for _ in metric.refresh():
             pass
         self._embedded = metric.embed(means, views)

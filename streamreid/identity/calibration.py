@@ -15,8 +15,8 @@ _PRIOR_MATCHES = 100.0
 _MATCH_SPREAD = 0.115
 _WINDOW = 3000.0  # pairs
 _HALF_CROPS = 0.5  # with this many crops, half of a track's mean is noise
-_TEMPER = 0.8
-_LEAN = 0.03
+_TEMPER = 0.8  # strangers' similarities have a longer tail than a normal density's
+_LEAN = 0.03  # the matches that are learned from are the clearer ones, so their mean is too high
 
 
 class Calibration:
@@ -35,6 +35,13 @@ class Calibration:
     def learn_match(self, view: int, similarities: np.ndarray, crops: float, chance: float) -> None:
         """`similarities` (kinds,) are a track's to a person who is its own with this chance."""
         _learn_match(self.table[view & 1], similarities, chance, _signal(crops))
+
+    def is_young(self, view: int) -> bool:
+        return bool(self.table[view & 1, SAME_VIEW, _STRANGERS] < _WINDOW / 3)
+
+    def ratio(self, view: int, similarity: float, crops: float) -> float:
+        """As `ratios`, for one pair from one view."""
+        return float(self.ratios(view, np.array([[similarity, np.nan, np.nan]]), crops)[0])
 
     def ratios(self, view: int, similarities: np.ndarray, crops: float) -> np.ndarray:
         """(n,): how many times likelier each row of similarities is for the same person than for a stranger."""
@@ -66,11 +73,15 @@ def _learn_match(table: np.ndarray, similarities: np.ndarray, chance: float, sig
         if not np.isnan(value):
             line = table[kind]
             line[_MATCHES] = min(line[_MATCHES] + chance * signal, _WINDOW)
-            line[_MATCH_MEAN] += chance * signal / line[_MATCHES] * (min(value / np.sqrt(signal), 1.0) - line[_MATCH_MEAN])
+            line[_MATCH_MEAN] += (
+                chance * signal / line[_MATCHES] * (min(value / np.sqrt(signal), 1.0) - line[_MATCH_MEAN])
+            )
 
 
 @kernel
-def _ratios(table: np.ndarray, similarities: np.ndarray, signal: float, match_spread: float, temper: float, lean: float) -> np.ndarray:
+def _ratios(
+    table: np.ndarray, similarities: np.ndarray, signal: float, match_spread: float, temper: float, lean: float
+) -> np.ndarray:
     """Two normal densities of one pooled variance, so that the evidence never falls as the similarity rises."""
     ratios = np.empty(len(similarities))
     for index, row in enumerate(similarities):
@@ -83,5 +94,5 @@ def _ratios(table: np.ndarray, similarities: np.ndarray, signal: float, match_sp
                 evidence = min(max(slope * signal * (value / np.sqrt(signal) - (low + high) / 2 + lean), -40.0), 40.0)
                 total += np.exp(evidence)
                 count += 1
-        ratios[index] = total / count if count else 1.0
+        ratios[index] = total / count if count else 0.0
     return ratios

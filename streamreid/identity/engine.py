@@ -19,11 +19,13 @@ from streamreid.identity.sampling import Plan
 from streamreid.identity.saved import Saved
 from streamreid.identity.site import Site
 from streamreid.identity.threads import use_one_thread
-from streamreid.identity.tracks import Camera, Crop, Moment, Track
+from streamreid.identity.tracks import Camera, Crop, Track
 from streamreid.settings import Settings, checked
 
-_BLURRED = 0.5  # of a track's usual sharpness, below which a crop counts for less
-_LEAST_WEIGHT = 0.02
+_BUSY_FRAMES = 8
+_KEEP_SECONDS = 0.045
+_MOST_STEPS = 8
+_SETTLED_CROPS = 2.5  # between two searches for a confirmed track
 
 
 class Engine:
@@ -45,7 +47,8 @@ class Engine:
         self._site = Site(self.settings, self.describer, background)
         self.people = People(self._site)
         self.saved = Saved(self._site)
-        self._swept = 0.0
+        self._swept = self._kept = 0.0
+        self._busy_frames = 0
         use_one_thread()
 
     @property
@@ -117,36 +120,25 @@ class Engine:
         site.accept(samples)
         camera, tracks = self._take_in(plan)
         plan.revised = []
-        for row, (index, grey, sharpness) in enumerate(
-            zip(plan.wanted, samples.grey.tolist(), samples.sharpness.tolist(), strict=True)
-        ):
+        described = zip(plan.wanted, samples.vectors, samples.grey.tolist(), samples.sharpness.tolist(), strict=True)
+        for row, (index, vector, grey, sharpness) in enumerate(described):
             track = tracks[index]
-            weight = (
-                plan.quality[index] ** 2 * min(sharpness / (_BLURRED * track.sharpness), 1.0)
-                if track.sharpness
-                else plan.quality[index] ** 2
-            )
-            track.sharpness += (sharpness - track.sharpness) / min(track.crops + 1, 5)
-            crop = Crop(samples.vectors[row], camera.view(grey), max(weight, _LEAST_WEIGHT))
+            crop = Crop(vector, camera.view(grey), sampling.worth(track, plan.quality[index], sharpness))
             if samples.histograms is not None:
                 camera.tone.learn(samples.histograms[row], grey, crop.weight)
-            self._fuse(camera, track, crop, plan.boxes[index])
-            if not track.held:
-                site.matcher.weigh(camera, track)
-                site.matcher.learn_strangers(camera, track)
+            if site.fusion.swapped(track, crop):
+                held = track.held
+                site.follower.split(camera, track, track.moment or track.this_moment(0.0))
+                site.fusion.add(track, held)
+            sampling.rest(track)
+            if track.held:
+                track.moment = track.moment or track.this_moment(0.0)
+            elif track.decision.status != "confirmed" or track.weight > track.weighed + _SETTLED_CROPS:
+                track.weighed = track.weight
+                site.matcher.weigh(camera, track, len(site.cameras), site.in_view - len(tracks))
                 plan.revised.append(track)
-
-    def _fuse(self, camera: Camera, track: Track, crop: Crop, box: list[float]) -> None:
-        site, stay = self._site, track.stay
-        if site.fusion.swapped(track, crop):
-            held = track.held
-            site.follower.split(camera, track, track.moment)  # type: ignore[arg-type]
-            for other in held:
-                site.fusion.add(track, other)
-        elif track.held and track.moment is None:
-            track.moment = Moment(0.0, stay.end, stay.last, box, track.before)
-        track.sampled, track.sampled_box, track.wait = stay.end, box, sampling.rest(track)
-        track.sampled = camera.clock.now
+            else:
+                site.fusion.contribute(track)
 
     def decide(self, plan: Plan) -> list[Decision]:
         """Assign the frame's tracks, and return the decision for each box."""
@@ -155,8 +147,7 @@ class Engine:
         if plan.revised:
             for track in site.assigner.assign(camera, plan.revised):
                 site.fusion.contribute(track)
-        if twins := site.upkeep.step(site.fusion.crops):
-            site.merge(*twins)
+        self._keep_up(bool(plan.wanted))
         site.weighting.work(site.gallery.bags, site.fusion.crops)
         if site.clock.now - self._swept > 1:
             self._swept = site.clock.now
@@ -164,13 +155,23 @@ class Engine:
         site.gallery.expire(16 + len(plan.wanted))
         return [track.decision for track in tracks]
 
+    def _keep_up(self, busy: bool) -> None:
+        """Upkeep goes to frames that have no crop to describe. Where those are few, it is paced by time."""
+        site = self._site
+        self._busy_frames = self._busy_frames + 1 if busy else 0
+        steps = min(int((site.clock.now - self._kept) / _KEEP_SECONDS), _MOST_STEPS)
+        for _ in range(max(steps, self._busy_frames % _BUSY_FRAMES == 0)):
+            self._kept = site.clock.now
+            if twins := site.upkeep.step(site.fusion.crops):
+                site.merge(*twins)
+
     def _take_in(self, plan: Plan) -> tuple[Camera, list[Track]]:
         site = self._site
         camera = site.camera(plan.camera)
         if plan.tracks is None:
             camera.clock.advance(plan.timestamp)
             site.gallery.timestamp = plan.timestamp
-            site.matcher.in_view += len(plan.boxes) - len(camera.in_view)
+            site.in_view += len(plan.boxes) - len(camera.in_view)
             plan.tracks = site.follower.follow(camera, plan)
         return camera, plan.tracks
 
@@ -184,7 +185,9 @@ class Engine:
         """Every track that has not ended."""
         cameras = self._site.cameras.values()
         return [
-            LiveTrack(camera.name, track.run, track.decision) for camera in cameras for track in camera.tracks.values()
+            LiveTrack(camera.name, track.run, track.decision, track.stay.in_view)
+            for camera in cameras
+            for track in camera.tracks.values()
         ]
 
     def idle(self, seconds: float) -> None:

@@ -37,15 +37,15 @@ class Follower:
             if track.frame != frame - 1 or now - stay.end > _GAP:
                 risk = max(risk, min((now - stay.end) / _GAP, 1.0))
                 back.append(track)
+            stay.end, stay.last, track.frame = now, timestamp, frame
             if fault:
                 self.skipped[FAULTS[fault]] += 1
             else:
+                stay.box, stay.entry = box, stay.entry or box
                 if track.crops and (risk > track.moment.risk if track.moment else risk > 0):
-                    track.moment = Moment(risk, now, timestamp, box, track.before)
+                    track.moment = track.this_moment(risk)
                 if track.pace is None or now - track.pace[0] >= _PACE:
                     stay.earlier, track.pace = track.pace or (now, box), (now, box)
-                stay.box, stay.entry = box, stay.entry or box
-            stay.end, stay.last, track.frame = now, timestamp, frame
         for track in camera.in_view:
             if track.frame != frame:
                 track.stay.in_view = False
@@ -58,9 +58,8 @@ class Follower:
         return tracks
 
     def _start(self, camera: Camera, run: str, track_id: TrackId, now: float, timestamp: float) -> Track:
-        stay = self._gallery.new_stay(camera.name, now, timestamp)
+        stay = self._gallery.new_stay(camera.name, now, timestamp, (run, track_id))
         stay.live = stay.in_view = True
-        stay.track = run, track_id
         track = camera.tracks[run, track_id] = Track(track_id, run, stay, Decision(track_id), camera.frames - 1)
         track.namesake = camera.ended.pop((run, track_id), None)
         return track
@@ -70,15 +69,14 @@ class Follower:
         stay = track.stay
         stay.in_view = True
         if stay.identity and next(self._gallery.clashes(stay, stay.identity), None):
-            self.split(camera, track, Moment(1.0, stay.end, stay.last, stay.box, track.before))  # type: ignore[arg-type]
+            self.split(camera, track, track.this_moment(1.0))
 
-    def split(self, camera: Camera, track: Track, moment: Moment) -> Track:
+    def split(self, camera: Camera, track: Track, moment: Moment) -> None:
         """Close the track's stay just before `moment`, and begin another there, with nothing known."""
         old = track.stay
-        stay = self._gallery.new_stay(camera.name, moment.time, moment.timestamp)
+        stay = self._gallery.new_stay(camera.name, moment.time, moment.timestamp, old.track)
         stay.end, stay.last, stay.entry, stay.box = old.end, old.last, moment.box, old.box
         stay.live = stay.in_view = True
-        stay.track = old.track
         old.end, old.last, old.box = moment.before
         if old.earlier and old.earlier[0] >= old.end:
             old.earlier = None
@@ -86,7 +84,6 @@ class Follower:
         camera.departed.append(old)
         track.restart(stay)
         self._assigner.publish(track, kind="split")
-        return track
 
     def end_stale(self, camera: Camera, now: float) -> None:
         absent = [track for track in camera.tracks.values() if track.frame != camera.frames or now > camera.clock.now]
@@ -113,9 +110,8 @@ class Follower:
 
     def _close(self, camera: Camera, track: Track) -> None:
         stay = track.stay
-        stay.live = stay.in_view = False
+        self._gallery.close(stay)
         if track.arrival:
             priors.count_arrival(camera, [share * min(track.weight / 5, 1) for share in track.arrival])
         if stay.identity:
-            self._gallery.touch(stay.identity)
             self._upkeep.suspect(stay.identity)

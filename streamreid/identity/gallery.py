@@ -4,7 +4,7 @@ from collections import OrderedDict, deque
 from collections.abc import Iterator
 from math import exp, inf, nextafter
 
-from streamreid.decisions import Decision, Event
+from streamreid.decisions import Decision, Event, TrackId
 from streamreid.errors import InputError
 from streamreid.identity.bags import Bags
 from streamreid.identity.clock import SiteClock
@@ -38,6 +38,7 @@ class Gallery:
         for group in settings.apart:
             for pair in ((one, other) for one in group.cameras for other in group.cameras if one != other):
                 self._apart[pair] = max(group.seconds, self._apart.get(pair, 0.0))
+        self._longest_walk = max(self._apart.values(), default=0.0)
         self.reshape(parts)
 
     def reshape(self, parts: tuple[int, ...], at_least: int = 0) -> None:
@@ -46,9 +47,9 @@ class Gallery:
         self.metric = Metric(parts)
         self.bags = Bags(self.metric, self._slots)
 
-    def new_stay(self, camera: str, start: float, first: float) -> Stay:
+    def new_stay(self, camera: str, start: float, first: float, track: tuple[str, TrackId] | None) -> Stay:
         self.next_stay += 1
-        return Stay(self.next_stay - 1, camera, start, start, first, first)
+        return Stay(self.next_stay - 1, camera, start, start, first, first, track)
 
     def has_room(self) -> bool:
         return len(self.identities) < self._slots
@@ -99,6 +100,12 @@ class Gallery:
         self._trim_stays(identity)
         self.touch(identity)
 
+    def close(self, stay: Stay) -> None:
+        stay.live = stay.in_view = False
+        if stay.identity:
+            self._trim_stays(stay.identity)
+            self.touch(stay.identity)
+
     def leave(self, stay: Stay) -> None:
         """Take a stay, and the appearances that it brought, from its identity."""
         if identity := stay.identity:
@@ -110,14 +117,16 @@ class Gallery:
             stay.identity = None
 
     def _trim_stays(self, identity: Identity) -> None:
-        identity.stays.sort(key=lambda stay: stay.end)
+        identity.stays.sort(key=lambda stay: (stay.live, stay.end))
         for stay in [stay for stay in identity.stays[:-_STAYS] if not stay.live]:
             identity.stays.remove(stay)
             identity.horizon = max(identity.horizon, stay.end)
 
     def clashes(self, stay: Stay, identity: Identity) -> Iterator[Stay]:
         """The identity's stays that one person cannot have made together with this one."""
-        for other in identity.stays:
+        for other in reversed(identity.stays):
+            if not other.live and other.end < stay.start - self._longest_walk:
+                return
             walk = 0.0 if other.camera == stay.camera else self._apart.get((other.camera, stay.camera))
             if (
                 walk is not None
@@ -128,7 +137,7 @@ class Gallery:
                 yield other
 
     def brief_clashes(self, one: Identity, other: Identity, brief: float) -> int | None:
-        """How often two identities were seen together for a moment, as two boxes on one person are; None if for more."""
+        """How often two identities were seen together briefly, as two boxes on one person are; None if longer."""
         if min(one.horizon, other.horizon) > -1 or any(
             stay.start <= b.horizon for a, b in ((one, other), (other, one)) for stay in a.stays
         ):
@@ -148,7 +157,19 @@ class Gallery:
             run, track_id = stay.track
             since, until = max(stay.first, keeper.first), min(stay.last, keeper.last)
             self.events.append(
-                Event("retracted", self.timestamp, None, person.number, None, stay.camera, run, Decision(track_id), since, None, until)
+                Event(
+                    "retracted",
+                    self.timestamp,
+                    None,
+                    person.number,
+                    None,
+                    stay.camera,
+                    run,
+                    Decision(track_id),
+                    since,
+                    None,
+                    until,
+                )
             )
             if stay.start < keeper.start:
                 stay.end, stay.last = nextafter(keeper.start, -inf), nextafter(keeper.first, -inf)
@@ -156,6 +177,7 @@ class Gallery:
                 stay.start, stay.first = nextafter(keeper.end, inf), nextafter(keeper.last, inf)
             else:
                 self.leave(stay)
+            self._trim_stays(person)
 
     def merge(self, source: Identity, target: Identity) -> None:
         for stay in list(source.stays):

@@ -2,100 +2,100 @@
 
 import numpy as np
 
+from streamreid.identity import priors
 from streamreid.identity.calibration import Calibration
 from streamreid.identity.gallery import Gallery
-from streamreid.identity.priors import NEW, Prior
-from streamreid.identity.tracks import Camera, Identity, Stay, Track
+from streamreid.identity.tracks import Camera, Identity, Odds, Stay, Track
 from streamreid.identity.weighting import Weighting
 
-_NEGLIGIBLE = 1e-2  # of the weight of "someone new"
-_STRANGERS = 7  # people of the gallery from whom each crop learns
-_BESIDE = 2
-_DOUBT = 1.0
-_LEARNING_CROPS = 10
+NOBODY = -1
+"""In place of a stay's number, for a query that brought nothing to the gallery."""
+_UNLIKE = 0.03  # the likelihood ratio below which a person is not considered
+_NEGLIGIBLE = 0.01  # of the weight of "someone new"
 _OVERLAP = 1.0  # seconds for which a new track may share its person with the one it replaces
+_LEARNING_CROPS = 10  # of each track teach the calibration, so that long tracks do not rule it
+_STRANGERS = 7  # people of the gallery from whom a crop learns
+_BESIDE = 2  # and people in the same frame
+_DOUBT = 1.0  # the prior odds that one of the gallery is the track's own person, under another number
 
 
 class Matcher:
-    def __init__(self, gallery: Gallery, weighting: Weighting) -> None:
-        self._gallery, self._weighting = gallery, weighting
-        self.calibration = Calibration()
-        self._turn = self.cameras = 0
-        self.in_view = 0
-        """Tracks in view of all cameras together."""
+    def __init__(self, gallery: Gallery, calibration: Calibration, weighting: Weighting) -> None:
+        self._gallery, self._calibration, self._weighting = gallery, calibration, weighting
+        self._turn = 0
 
-    def ratios(self, query: np.ndarray, view: int, crops: float, owner: int, slots: list[int]) -> list[float]:
-        """The likelihood ratio of each slot's person, leaving out what the stay `owner` brought."""
-        similarities = self._gallery.bags.similarities(self._weighting.apply(query), view, owner, slots)
-        return self.calibration.ratios(view, similarities, crops).tolist()
-
-    def candidates(self, query: np.ndarray, also: list[Stay], at_least: int = 0) -> list[Identity]:
+    def candidates(self, query: np.ndarray, at_least: int = 0) -> list[Identity]:
         by_slot = self._gallery.by_slot
-        found = {by_slot[slot]: None for slot in self._gallery.bags.candidates(query, at_least) if slot in by_slot}
-        found.update((stay.identity, None) for stay in also if stay.identity)
-        return list(found)
+        return [by_slot[slot] for slot in self._gallery.bags.candidates(query, at_least) if slot in by_slot]
 
-    def weigh(self, camera: Camera, track: Track) -> None:
-        """Set the track's odds."""
+    def _similarities(self, query: np.ndarray, view: int, owner: int, people: list[Identity]) -> np.ndarray:
+        slots = [person.slot for person in people]
+        return self._gallery.bags.similarities(self._weighting.apply(query), view, owner, slots)
+
+    def ratios(self, query: np.ndarray, view: int, crops: float, people: list[Identity]) -> np.ndarray:
+        """The likelihood ratio of each person, for a query that is no track's."""
+        return self._calibration.ratios(view, self._similarities(query, view, NOBODY, people), crops)
+
+    def weigh(self, camera: Camera, track: Track, cameras: int, elsewhere: int) -> None:
+        """Set the track's odds. The site has so many `cameras`, and tracks in view `elsewhere`."""
         gallery, stay = self._gallery, track.stay
-        people = self.candidates(track.query, [stay, track.namesake or stay, *camera.departed])
-        query, slots = self._weighting.apply(track.query), [person.slot for person in people]
-        similarities = gallery.bags.similarities(query, track.view, stay.number, slots)
-        ratios = self.calibration.ratios(track.view, similarities, track.weight).tolist()
-        prior = Prior(camera, track, len(gallery.identities), self.in_view - len(camera.in_view), self.cameras)
-        odds: dict[Identity | None, float] = {None: prior.new}
-        arrival, total = [0.0] * 4, prior.new
-        arrival[NEW] = prior.new
+        found = dict.fromkeys(self.candidates(track.query))
+        for other in (stay, track.namesake, *camera.departed):
+            if other and other.identity:
+                found[other.identity] = None
+        people = list(found)
+        similarities = self._similarities(track.query, track.view, stay.number, people)
+        ratios = self._calibration.ratios(track.view, similarities, track.weight).tolist()
+        prior = priors.Prior(camera, track, len(gallery.identities), cameras, elsewhere)
+        odds: Odds = {None: prior.new}
+        arrival = [0.0 for _ in priors.WAYS]
+        arrival[priors.NEW] = prior.new
         for person, ratio in zip(people, ratios, strict=True):
-            if ratio < 0.03 and person is not prior._namesake or person.stays == [stay] and person.founder is stay:
+            if ratio < _UNLIKE and person is not prior.namesake:
                 continue
             arriving, carrying_on, way = prior.of(person, gallery.presence(person))
             weight = ratio * (arriving + carrying_on)
-            if weight < _NEGLIGIBLE * prior.new or self.start_as(stay, person) is None:
-                continue
-            if person is not stay.identity and gallery.overdue(person, camera.clock.unproven):
-                continue
-            odds[person] = weight
-            arrival[way] += ratio * arriving
-            total += weight
-        best = max(odds, key=odds.__getitem__)
-        if best and track.crops <= _LEARNING_CROPS:
-            self.calibration.learn_match(track.view, similarities[people.index(best)], track.weight, odds[best] / total)
+            if weight > _NEGLIGIBLE * prior.new and self.is_free(person, stay, camera.clock.unproven):
+                odds[person] = weight
+                arrival[way] += ratio * arriving
+        total, best = sum(odds.values()), max(odds, key=odds.__getitem__)
         track.odds, track.arrival = odds, [share / total for share in arrival]
+        if track.crops <= _LEARNING_CROPS:
+            if best:
+                self._calibration.learn_match(
+                    track.view, similarities[people.index(best)], track.weight, odds[best] / total
+                )
+            if track.crops % 3 == 1 or self._calibration.is_young(track.view):
+                self._learn_strangers(camera, track)
 
-    def start_as(self, stay: Stay, person: Identity) -> float | None:
-        """The time after which a stay could be this person's, or None if it cannot be.
+    def is_free(self, person: Identity, stay: Stay, ahead: float = 0.0) -> bool:
+        """Whether the stay could be this person's, if they are not overdue `ahead` seconds from now.
 
         A track in the same frame does not stand in the way, unless it founded the identity: they are assigned jointly.
         """
-        start = -1.0
+        if person is stay.identity:
+            return True
         for other in self._gallery.clashes(stay, person):
-            if other.camera != stay.camera:
-                return None
-            if other.in_view:
-                if other is person.founder:
-                    return None
-            else:
-                start = max(start, other.end)
-        if start - stay.start > _OVERLAP or start >= stay.end or stay.start <= person.horizon:
-            return None if person is not stay.identity else -1.0
-        return start
+            if other.camera != stay.camera or (
+                other is person.founder if other.in_view else other.end - stay.start > _OVERLAP
+            ):
+                return False
+        return stay.start > person.horizon and not self._gallery.overdue(person, ahead)
 
-    def learn_strangers(self, camera: Camera, track: Track) -> None:
-        """Calibrate on people in the same frame, who are someone else, and on a turn through the gallery, who mostly are."""
-        if self.calibration.table[track.view & 1, 0, 0] > 1000 and track.crops % 3 != 1:
-            return
-        gallery, own = self._gallery, track.stay.identity
+    def _learn_strangers(self, camera: Camera, track: Track) -> None:
+        """People in the same frame are someone else; so, mostly, are those met on a turn through the gallery."""
+        gallery, own, beside = self._gallery, track.stay.identity, camera.in_view
         self._turn += _STRANGERS
-        used = gallery.bags.used
-        people = [person for step in range(min(_STRANGERS, used)) if (person := gallery.by_slot.get((self._turn + step) % used)) and person is not own]
-        doubts = [_DOUBT / len(gallery.identities)] * len(people) if people else []
-        for step in range(min(len(camera.in_view), _BESIDE)):
-            person = camera.in_view[(self._turn + step) % len(camera.in_view)].stay.identity
-            if person and person is not own:
-                people.append(person)
-                doubts.append(0.0)
-        if people:
-            query, slots = self._weighting.apply(track.query), [person.slot for person in people]
-            similarities = gallery.bags.similarities(query, track.view, track.stay.number, slots)
-            self.calibration.learn_strangers(track.view, similarities, track.weight, np.array(doubts))
+        used, turn = gallery.bags.used, self._turn
+        met = [gallery.by_slot.get((turn + step) % used) for step in range(min(_STRANGERS, used))]
+        others = [beside[(turn + step) % len(beside)].stay.identity for step in range(min(_BESIDE, len(beside)))]
+        doubt = _DOUBT / max(len(gallery.identities), 1)
+        doubts = {
+            person: odds
+            for group, odds in ((met, doubt), (others, 0.0))
+            for person in group
+            if person and person is not own
+        }
+        if doubts:
+            similarities = self._similarities(track.query, track.view, track.stay.number, list(doubts))
+            self._calibration.learn_strangers(track.view, similarities, track.weight, np.array(list(doubts.values())))

@@ -78,15 +78,20 @@ class Metric:
         """`weight` is the share of one track that the crop stands for."""
         _move_means(self.means, self.weights, view, vector, weight, _MEAN_WINDOW)
 
-    def learn_within(self, residual: np.ndarray) -> None:
+    def learn_within(self, view: int, residual: np.ndarray) -> None:
+        # Grey pictures never vary in colour, which would make colour look more telling than it is.
+        if view & 1 and self.weights[2::2].sum() > self.weights[view] / 10:
+            return
         self.within.add(residual)
         self._unused += 1
 
     def learn_between(self, view: int, mean: np.ndarray) -> None:
         self.between.add(mean - self.means[view])
 
-    def embed(self, vectors: np.ndarray, views: np.ndarray) -> np.ndarray:
-        """Raw float32 (n, length), and the view of each, to unit float32 (n, width)."""
+    def embed(self, vectors: np.ndarray, views: np.ndarray | int) -> np.ndarray:
+        """Raw float32 (n, length), and the view of each or of all, to unit float32 (n, width)."""
+        if isinstance(views, int):
+            views = np.array([views] * len(vectors))
         result = np.empty((len(vectors), self.width), np.float32)
         doubt = _MEAN_DOUBT / max(self.people, 1)
         for index, part in enumerate(self._slices):
@@ -119,7 +124,9 @@ class Metric:
             fade = self.people / (self.people + _BETWEEN_PEOPLE)
             scatter = within * np.float32(1 / count)
             scatter += between * np.float32(_BETWEEN * fade / max(self.between.count, 1.0))
-            scatter.T.flat[:: size + 1] += variance / size * (_RIDGE + _EARLY_RIDGE / count)
+            ridge = variance / size * (_RIDGE + _EARLY_RIDGE / count)
+            scatter.T.flat[:: size + 1] += ridge
+            yield
             factor, failed = lapack.spotrf(scatter, lower=1, overwrite_a=1, clean=0)
             if failed:
                 return
@@ -127,7 +134,6 @@ class Metric:
             inverse = lapack.strtri(factor, lower=1, overwrite_c=1)[0]
             yield
             # Scaled so that a crop lies about one unit from its track's mean.
-            ridge = variance / size * (_RIDGE + _EARLY_RIDGE / count)
             spread = max(size - ridge * float(np.vdot(inverse.T, inverse.T)), min(count, size) / 10)
             fresh.append(np.multiply(inverse, np.float32(spread**-0.5), order="C"))
         self.whitening = fresh
@@ -164,22 +170,23 @@ def _embed(
     A mean taken over few people lies too close to each of them. The extra value, the same in all vectors, stands for
     the unknown rest of the way to the true mean; without it the first person would not resemble themselves.
     """
-    size = len(whitening)
-    centred = np.zeros((size + 31) // 32 * 32, np.float32)
-    for row in range(len(vectors)):
+    size, count = len(whitening), len(vectors)
+    centred = np.empty((count, size), np.float32)
+    for row in range(count):
         own = np.float32(weights[views[row]] / (weights[views[row]] + prior))
         vector, mean, site = vectors[row, start:], means[views[row], start:], means[SITE, start:]
         for j in range(size):
-            centred[j] = vector[j] - site[j] - own * (mean[j] - site[j])
-        out = result[row, place:]
-        square = doubt
-        for i in range(size):
-            line, total = whitening[i], np.float32(0)
-            for j in range(min((i | 31) + 1, size)):  # triangular; whole SIMD blocks are quicker than the exact end
-                total += line[j] * centred[j]
-            out[i] = total
-            square += total * total
+            centred[row, j] = vector[j] - site[j] - own * (mean[j] - site[j])
+    for i in range(size):
+        line, end = whitening[i], min((i | 31) + 1, size)  # triangular; whole SIMD blocks beat the exact end
+        for row in range(0, count, 2):  # in pairs: the time goes into reading the matrix
+            one, other = centred[row], centred[min(row + 1, count - 1)]
+            first = second = np.float32(0)
+            for j in range(end):
+                first += line[j] * one[j]
+                second += line[j] * other[j]
+            result[row, place + i], result[min(row + 1, count - 1), place + i] = first, second
+    for row in range(count):
+        out = result[row, place : place + size + 1]
         out[size] = np.sqrt(doubt)
-        scale = np.float32(np.sqrt(share / square))
-        for i in range(size + 1):
-            out[i] *= scale
+        out *= np.float32(np.sqrt(share / (out * out).sum()))

@@ -123,8 +123,8 @@ class People:
         """The people most like the pictures, which all show one person; the likeliest first."""
         view, vectors = max(self._groups(samples).items(), key=lambda group: len(group[1]))
         query, matcher = self._embed(vectors.mean(axis=0), view), self._site.matcher
-        people = matcher.candidates(query, [], 2 * count)
-        ratios = matcher.ratios(query, view, float(len(vectors)), -1, [person.slot for person in people])
+        people = matcher.candidates(query, 2 * count)
+        ratios = matcher.ratios(query, view, float(len(vectors)), people).tolist()
         # The pictures are taken to show someone of the gallery as likely as not.
         total = sum(ratios) + len(self)
         ranked: list[tuple[float, Identity]] = sorted(zip(ratios, people, strict=True), key=lambda pair: -pair[0])
@@ -141,4 +141,4 @@ class People:
         return {view: samples.vectors[chosen] for view, chosen in rows.items()}
 
     def _embed(self, vector: np.ndarray, view: int) -> np.ndarray:
-        return self._gallery.metric.embed(vector[None], np.array([view]))[0]
+        return self._gallery.metric.embed(vector[None], view)[0]

@@ -5,7 +5,7 @@ from math import exp, log
 from streamreid.identity.tracks import Camera, Identity, Stay, Track
 
 NEW, BACK, ACROSS, ELSEWHERE = WAYS = range(4)
-"""How a person arrives: unseen before, back in the camera that saw them last, from another, or while in view of another camera."""
+"""How a person arrives: unseen before, back in the camera that saw them last, from another, or still in view there."""
 FIRST_ARRIVALS = (3.0, 4.0, 4.0, 1.5)
 _ARRIVALS_WINDOW = 200.0
 _REGULARS = 0.5  # the share of returns that goes to people as much as they were seen lately, not to all alike
@@ -23,35 +23,44 @@ _AWAY_SECONDS = 2.0  # it takes about this long to leave and come back somewhere
 class Prior:
     """The prior weights for one track."""
 
-    def __init__(self, camera: Camera, track: Track, known: int, elsewhere: int, cameras: int) -> None:
-        """`known` people are in the gallery, and `elsewhere` tracks are in view of other cameras."""
-        self._stay, self._namesake = track.stay, track.namesake and track.namesake.identity
+    def __init__(self, camera: Camera, track: Track, known: int, cameras: int, elsewhere: int) -> None:
+        """`known` people are in the gallery, and `elsewhere` tracks are in view of the other `cameras`."""
+        self._stay = track.stay
+        self.namesake = track.namesake.identity if track.namesake else None
         total = sum(camera.arrivals)
-        self.new = camera.arrivals[NEW] / total
-        self._ways = [0.0, camera.arrivals[BACK] / total * cameras, camera.arrivals[ACROSS] / total * cameras / max(cameras - 1, 1)]
-        self._anyone = 1 / max(known - elsewhere, 2)
-        self._elsewhere = camera.arrivals[ELSEWHERE] / total / max(elsewhere, 2)
+        self.new, back, across, seen = (count / total for count in camera.arrivals)
+        # Each way's weight is shared among the people who could take it.
+        self._ways = {BACK: back * cameras, ACROSS: across * cameras / max(cameras - 1, 1)}
+        self._elsewhere, self._anyone = seen / max(elsewhere, 2), 1 / max(known - elsewhere, 2)
 
     def of(self, identity: Identity, presence: float) -> tuple[float, float, int]:
         """The weight of arriving, that of carrying on a lost track, and the way of arriving.
 
         `presence` is the person's share of the crops seen lately.
         """
-        stay, latest, way = self._stay, None, BACK
-        last = -1.0
-        for other in identity.stays:
-            if other.end > last and other is not stay and way != ELSEWHERE:
-                last, way = other.end, BACK if other.camera == stay.camera else ACROSS
-            if other.camera != stay.camera:
-                if other.in_view:
-                    way = ELSEWHERE
-            elif other.start < stay.start and (latest is None or other.end > latest.end):
-                latest = other
-        arriving = self._elsewhere if way == ELSEWHERE else self._ways[way] * ((1 - _REGULARS) * self._anyone + _REGULARS * presence)
-        carrying_on = _SAME_ID_ODDS if identity is self._namesake else 0.0
-        if latest and (gap := max(stay.start - latest.end, 0.0)) < 6 * _LOST_SECONDS:
+        stay, lost, way = self._stay, None, NEW
+        for other in reversed(identity.stays):
+            if other is stay:
+                continue
+            here = other.camera == stay.camera
+            if other.in_view and not here:
+                way = ELSEWHERE
+            elif way == NEW:
+                way = BACK if here else ACROSS
+            if stay.start - other.end > 6 * _LOST_SECONDS:
+                break
+            if here and other.start < stay.start and (lost is None or other.end > lost.end):
+                lost = other
+        if way == ELSEWHERE:
+            arriving = self._elsewhere
+        else:
+            way = way or BACK  # enrolled from pictures, and not seen yet
+            arriving = self._ways[way] * ((1 - _REGULARS) * self._anyone + _REGULARS * presence)
+        carrying_on = _SAME_ID_ODDS if identity is self.namesake else 0.0
+        if lost:
+            gap = max(stay.start - lost.end, 0.0)
             arriving *= 1 - 0.8 * exp(-gap / _AWAY_SECONDS)
-            carrying_on += _carrying_on(latest, stay, gap)
+            carrying_on += _carrying_on(lost, stay, gap)
         return arriving, carrying_on, way
 
 

@@ -13,7 +13,9 @@ _QUICK = 0.1  # seconds between crops of a new track, or of one that may have be
 _SLOW = 1.6  # and of a settled one
 _GROWTH = 0.05  # seconds added for each crop
 _CLEAR = 0.7  # the quality from which a crop is taken when due; poorer ones wait longer
-_HIDDEN = 0.4
+_HIDDEN = 0.4  # and below which it is taken only of a track that has nothing better
+_BLURRED = 0.5  # of a track's usual sharpness, below which a crop counts for less
+_LEAST_WORTH = 0.02
 _STILL = 0.05  # box heights; a person who moved less shows nothing new
 _MOST_CROPS = 128
 _LEAST_SIDE = 2  # pixels
@@ -74,12 +76,18 @@ def make_plan(
     return Plan(name, run, timestamp, track_ids, corners, faults, quality, contact, wanted, regions[wanted, :4], tone)
 
 
-def rest(track: Track) -> float:
-    """The seconds until a track's next crop: the more is known of it, the longer."""
-    if track.held:
-        return _QUICK
+def worth(track: Track, quality: float, sharpness: float) -> float:
+    """The weight of a track's new crop: less if it is partly hidden, or blurred beside the track's others."""
+    blur = min(sharpness / (_BLURRED * track.sharpness), 1.0) if track.sharpness else 1.0
+    track.sharpness += (sharpness - track.sharpness) / min(track.crops + 1, 5)
+    return max(quality**2 * blur, _LEAST_WORTH)
+
+
+def rest(track: Track) -> None:
+    """Note that a crop was just taken. The more is known of a track, the longer until its next."""
     settled = track.decision.status == "confirmed"
-    return min(_QUICK + _GROWTH * track.weight * (1 + settled), _SLOW)
+    track.sampled, track.sampled_box = track.stay.end, track.stay.box
+    track.wait = _QUICK if track.held else min(_QUICK + _GROWTH * track.weight * (1 + settled), _SLOW)
 
 
 def _patience(track: Track, box: Box, quality: float, contact: float) -> float:

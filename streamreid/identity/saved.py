@@ -114,7 +114,7 @@ class Saved:
             _Site(
                 site.space, metric.parts, site.clock.now, site.clock.age, site.fusion.crops, cameras,
                 _pack(metric.means[0]), float(metric.weights[0]), scatters,
-                site.matcher.calibration.table.ravel().tolist(),
+                site.calibration.table.ravel().tolist(),
             )
         )  # fmt: skip
 
@@ -166,14 +166,14 @@ class Saved:
             scatter.count = count
             for data, total in zip(sums, scatter.sums, strict=True):
                 _unpack(data, total.T)
-        site.matcher.calibration.table.flat = saved.calibration
+        site.calibration.table[...] = np.reshape(saved.calibration, site.calibration.table.shape)
 
     def _restore_person(self, saved: _Person) -> None:
         site, gallery, bags = self._site, self._gallery, self._gallery.bags
         person = gallery.create(saved.identity)
         gallery.set_name(person, saved.name)
         person.seen, person.horizon = saved.seen, saved.horizon
-        person.stays = [Stay(0, *stay, identity=person) for stay in saved.stays]
+        person.stays = [Stay(0, *stay, identity=person) for stay in sorted(saved.stays, key=lambda stay: stay[2])]
         # A person's record may be newer than the site's.
         site.clock.age = max(site.clock.age, saved.seen)
         site.clock.now = max([site.clock.now, *(stay.end for stay in person.stays)])

@@ -7,6 +7,7 @@ from streamreid.errors import InputError
 from streamreid.features.describer import Describer, Samples
 from streamreid.identity import priors
 from streamreid.identity.assignment import Assigner
+from streamreid.identity.calibration import Calibration
 from streamreid.identity.clock import CameraClock, SiteClock
 from streamreid.identity.following import Follower
 from streamreid.identity.fusion import Fusion
@@ -27,10 +28,13 @@ class Site:
         self.cameras: dict[str, Camera] = {}
         self.camera_names: dict[int, str | None] = {0: None}
         """By half of a view's number."""
+        self.in_view = 0
+        """Tracks in view of all cameras together."""
         self.gallery = Gallery(settings, self.clock, describer.parts)
         self.weighting = Weighting(settings.weighting, background)
-        self.matcher = Matcher(self.gallery, self.weighting)
-        self.fusion = Fusion(self.gallery, self.matcher)
+        self.calibration = Calibration()
+        self.matcher = Matcher(self.gallery, self.calibration, self.weighting)
+        self.fusion = Fusion(self.gallery, self.calibration)
         self.assigner = Assigner(self.gallery, self.matcher, settings.false_match_rate)
         self.upkeep = Upkeep(self.gallery, self.matcher, settings.false_match_rate)
         self.follower = Follower(self.gallery, self.assigner, self.upkeep)
@@ -61,7 +65,6 @@ class Site:
                 self.end_camera(abandoned)
                 index = self.cameras.pop(abandoned.name).index
             camera = self.cameras[name] = Camera(name, index, CameraClock(self.clock), [*priors.FIRST_ARRIVALS])
-            self.matcher.cameras = len(self.cameras)
             self.camera_names[index + 1] = name
             self.gallery.metric.make_room(camera.view(True))
             self.gallery.metric.weights[[camera.view(False), camera.view(True)]] = 0
@@ -80,7 +83,7 @@ class Site:
         self.count_in_view()
 
     def count_in_view(self) -> None:
-        self.matcher.in_view = sum(len(camera.in_view) for camera in self.cameras.values())
+        self.in_view = sum(len(camera.in_view) for camera in self.cameras.values())
 
     def tracks_of(self, person: Identity) -> list[Track]:
         cameras = {stay.camera: None for stay in person.stays if stay.live}

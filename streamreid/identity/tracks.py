@@ -23,15 +23,19 @@ class Identity:
     """On the clock that expires people."""
     name: str | None = None
     stays: list[Stay] = field(default_factory=list)
+    """The closed ones in order of their ends, then the live ones."""
     founder: Stay | None = None
     """The stay for which this person was new."""
     presence: float = 0.0
     presence_at: float = 0.0
     """Its crops, fading; and the gallery's count of crops when that was last brought up to date."""
-    founded_by: int = 0
     horizon: float = -1.0
     """The end of the latest stay that is no longer listed."""
     alive: bool = True
+
+
+Odds = dict[Identity | None, float]
+"""The weight of each answer; None is "someone new"."""
 
 
 @dataclass(slots=True, eq=False)
@@ -54,6 +58,7 @@ class Stay:
     live: bool = False
     """Its track has not ended."""
     in_view: bool = False
+    """It has a box in its camera's latest frame."""
 
 
 @dataclass(slots=True)
@@ -63,7 +68,7 @@ class Moment:
     risk: float
     time: float
     timestamp: float
-    box: Box
+    box: Box | None
     before: tuple[float, float, Box | None]
     """The stay's `end`, `last` and `box` until then."""
 
@@ -88,6 +93,7 @@ class Track:
     sampled: float = -np.inf
     sampled_box: Box | None = None
     wait: float = 0.0
+    """Seconds from `sampled` until its next crop is due."""
     sharpness: float = 0.0
     pace: tuple[float, Box] | None = None
 
@@ -106,17 +112,22 @@ class Track:
     before: tuple[float, float, Box | None] = (0.0, 0.0, None)
     """The stay's `end`, `last` and `box` at the frame before."""
 
-    odds: dict[Identity | None, float] = field(default_factory=dict)
-    """The weight of each answer; None is "someone new"."""
+    odds: Odds = field(default_factory=dict)
+    weighed: float = 0.0
+    """Its `weight` when the odds were set."""
     arrival: list[float] | None = None
+    """The chance of each way of arriving."""
     namesake: Stay | None = None
     """The last stay of an ended track that had the same id."""
     pinned: bool = False
     """A user said who this is."""
 
+    def this_moment(self, risk: float) -> Moment:
+        return Moment(risk, self.stay.end, self.stay.last, self.stay.box, self.before)
+
     def restart(self, stay: Stay) -> None:
         """Go on as a new stay, with nothing known of it."""
-        self.stay, self.crops, self.weight, self.recent_weight = stay, 0, 0.0, 0.0
+        self.stay, self.crops, self.weight, self.weighed, self.recent_weight = stay, 0, 0.0, 0.0, 0.0
         self.mean = self.query = self.recent = np.empty(0, np.float32)
         self.held, self.odds = [], {}
         self.moment = self.arrival = self.pace = self.sampled_box = None
