@@ -7,6 +7,8 @@ from typing import Any
 from streamreid.tracks import Box, ReadOptions, Row
 from streamreid_plugins.formats import values
 
+MOST_SHARED = 100  # fields that a row takes from its surroundings; more would let a small file fill the memory
+
 # Names are compared in lower case, without spaces or punctuation. Where a file has several, the first listed wins.
 _FRAME = "frame frameindex frameidx frameid framenumber framenum frameno framenr"
 _TIME = "timestamp time ts t seconds times timesec timestamps datetime"
@@ -60,8 +62,8 @@ class Fields:
         self._classes = [name for name in map(self._find, classes) if name]
         if len(self._classes) == 1 and _plain(self._classes[0]) == "name":
             self._classes = []  # with no class number beside it, it may as well be a person's name
-        used = {*self.box, self._frame, self._time, self.track, self._confidence}
-        self._extra = [name for name in self._given if name and name not in used]
+        self._used = {"", *self.box, self._frame, self._time, self.track, self._confidence}
+        self._blanks = dict.fromkeys(name for name in self._given[:MOST_SHARED] if name not in self._used)
         # A field called an index comes from enumerate().
         self.first_frame = 0 if self._frame and re.search("index|idx", _plain(self._frame)) else 1
 
@@ -88,7 +90,7 @@ class Fields:
         )
         if not values.missing(sensor := cells.get(self._sensor)):
             row.sensor = str(sensor)
-        row.extra = {name: cells.get(name) for name in self._extra} or None
+        row.extra = self._blanks | {name: value for name, value in cells.items() if name not in self._used} or None
         return row
 
     def _find(self, candidates: str) -> str:

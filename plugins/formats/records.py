@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from streamreid.tracks import ReadOptions, Record, Row
-from streamreid_plugins.formats.fields import Fields
+from streamreid_plugins.formats.fields import MOST_SHARED, Fields
 
 _BOX_OBJECTS = ("box", "bbox", "bounding_box", "boundingbox", "rect")
 _DEEPEST = 4  # levels of lists of objects
@@ -52,6 +52,8 @@ class Json:
         if lists and levels and not _fields(tuple(own), self._options).box:
             # An id out here is the message's, never a track's.
             shared = outer | {name: value for name, value in own.items() if name not in lists and name.lower() != "id"}
+            if len(shared) > MOST_SHARED:
+                raise ValueError(f"a list of boxes stands among more than {MOST_SHARED} other fields")
             for inner in lists.values():
                 for child in inner:
                     yield from self._rows(child, shared, levels - 1)

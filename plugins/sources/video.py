@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from urllib.request import url2pathname
 
 import cv2
 import numpy as np
@@ -14,12 +15,13 @@ from streamreid.inputs.video import USUAL_FPS, Unreachable
 _TIMEOUT_MS = 5_000  # silence after which a camera counts as lost
 # Each decoding thread holds a live frame back, and OpenCV starts one for every core.
 _LIVE_THREADS = 2
-_DEVICE = re.compile(r"\d{1,3}|/dev/.+")
+_DEVICE = re.compile(r"\d{1,3}|/dev/(?!shm/).+")
 _HOST = re.compile(r"[^:]+://([^/?#]*@)?(\[[^\]]*\]|[^:/?#@]*)(:\d*)?([/?#].*)?", re.DOTALL)
 
 
 class Capture:
     def __init__(self, location: str, fps: float | None = None) -> None:
+        location = url2pathname(location[len("file://") :]) if location.startswith("file://") else location
         self._location = location
         self._rate_given = fps is not None
         is_device = _DEVICE.fullmatch(location) is not None
@@ -29,13 +31,14 @@ class Capture:
             self._capture = _open_url(location)
         else:
             self._capture = _open_file(location)
+            self._location = os.path.abspath(location)
         if not self._capture.isOpened():
             raise Unreachable(f"cannot open {'the device ' * is_device}{shown(location)}")
         stated = self._capture.get(cv2.CAP_PROP_FPS)
         self.fps = fps or (stated if 0 < stated <= 1000 else USUAL_FPS)
         # A web server can hold a finished file as well as a camera.
         is_download = location.lower().startswith("http") and self._capture.get(cv2.CAP_PROP_FRAME_COUNT) > 1
-        self.live = is_device or ("://" in location and not is_download)
+        self.live = not is_download and (is_device or not os.path.isfile(location))
 
     @staticmethod
     def recognises(location: str) -> int:
@@ -80,7 +83,7 @@ def _open_file(location: str) -> cv2.VideoCapture:
     if not os.path.exists(location):
         # "admin:secret@host/stream" is a URL that lost its scheme.
         raise InputError(f"there is no video {shown('://' + location).removeprefix('://')}")
-    capture = cv2.VideoCapture(location, cv2.CAP_FFMPEG)
+    capture = cv2.VideoCapture(os.path.abspath(location), cv2.CAP_FFMPEG)  # or FFmpeg takes a:b.mp4 for a URL
     # FFmpeg plays a text file as ANSI art, which would hide that the video and the tracks were swapped.
     if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"ansi"):
         raise InputError(f"{location} is not a video that OpenCV can read")

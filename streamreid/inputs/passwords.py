@@ -1,8 +1,9 @@
 """Keeps the passwords in camera URLs out of what is printed."""
 
 import re
+from base64 import b64encode
 from collections.abc import Iterable
-from urllib.parse import unquote
+from urllib.parse import unquote, unquote_to_bytes
 
 # Up to the last @, since people paste passwords that hold @, / or # without escaping them.
 _USER = re.compile(r"(?<=://)([^:/@]*)(?::(.*))?@", re.DOTALL)
@@ -18,6 +19,7 @@ def secrets_in(location: str) -> set[str]:
     found = set(_FIELD.findall(location))
     if user := _USER.search(location):
         found.add(user[2] or user[1])  # a user name that stands alone is a token
+        found.add(b64encode(unquote_to_bytes(user[0][:-1])).decode())  # as HTTP sends it
     found |= {unquote(secret) for secret in found}
     # FFmpeg splits at an unescaped delimiter, and then names the pieces as a host or a path.
     found |= {piece for secret in found for piece in re.split(r"[/?#@:]", secret) if len(piece) > 2}

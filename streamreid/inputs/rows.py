@@ -61,8 +61,8 @@ class RowReader:
 
     @property
     def other_classes(self) -> str:
-        """The commonest classes that were left out."""
-        return ", ".join(repr(label) for label, _ in self._other_labels.most_common(5))
+        """The commonest classes that were left out. `feed` asks while another thread reads."""
+        return ", ".join(repr(label) for label, _ in self._other_labels.copy().most_common(5))
 
     def read(self, record: Record) -> list[Row]:
         """The people in one record. After an InputError, the next record can still be read."""
@@ -167,17 +167,21 @@ def check_boxes_fit(rows: Sequence[Row], size: tuple[int, int]) -> None:
         )
 
 
+def time_of(row: Row, by_date: bool) -> float | None:
+    """The row's time, if that is what places it: where it has no frame number, or has a date and dates can be used."""
+    return row.time if row.frame is None or (by_date and (row.time or 0) > EPOCH_TIMES) else None
+
+
 def frame_index(row: Row, first_frame: int, times: list[float], fps: float, start: float | None) -> int:
-    """The row's frame in a recording, from 0: by its number, unless it has none or `start` dates the video."""
-    index = None
-    if row.time is not None and (row.frame is None or start is not None):
-        if row.time > EPOCH_TIMES and start is None:
+    """The row's frame in a recording, from 0. `start` dates the first frame."""
+    if (time := time_of(row, by_date=start is not None)) is None:
+        index: int | None = (row.frame or 0) - first_frame
+    else:
+        if time > EPOCH_TIMES and start is None:
             raise InputError(f"{row.place}: the row has a date but no frame number; date the video with --start")
-        index = nearest(times, row.time - (start if start and row.time > EPOCH_TIMES else 0), 1 / fps)
-    elif row.frame is not None:
-        index = row.frame - first_frame
+        index = nearest(times, time - (start if start and time > EPOCH_TIMES else 0), 1 / fps)
     if index is None or not 0 <= index < len(times) + FRAMES_OVER:
-        when = f"frame {row.frame}" if row.frame is not None and start is None else f"time {row.time}"
+        when = f"frame {row.frame}" if time is None else f"time {time}"
         raise InputError(
             f"{row.place}: {when} is outside the video, which has {len(times)} frames; "
             "the tracks seem to belong to another video"

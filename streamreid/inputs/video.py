@@ -54,17 +54,20 @@ def open_video(location: str, fps: float | None = None) -> Video:
 class Cursor:
     """Reads chosen frames of a recording, going forward only. The frames in between are never converted to BGR."""
 
-    def __init__(self, video: Video) -> None:
-        self._video = video
+    def __init__(self, video: Video, frames: int = 0) -> None:
+        """A video that decodes to clearly fewer than `frames` frames is refused when a missing one is asked for."""
+        self._video, self._frames = video, frames
         self._image: np.ndarray | None = None
-        self.grabbed = 0
+        self._grabbed = 0
 
     def image(self, index: int) -> np.ndarray | None:
         """The frame at `index`, counted from 0, or None past the end."""
-        while self.grabbed <= index:
+        while self._grabbed <= index:
             if not self._video.grab():
+                if self._grabbed + 2 * FRAMES_OVER < self._frames:
+                    raise InputError(f"frame {index + 1} is needed, but only {self._grabbed} frames decode")
                 return None
-            self.grabbed += 1
+            self._grabbed += 1
             self._image = None
         if self._image is None:
             self._image = self._video.retrieve()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from streamreid.decisions import TrackId
 from streamreid.identity.engine import Engine
 from streamreid.identity.history import History
+from streamreid.inputs.stride import Stride
 from streamreid.replay.recording import Recording
 from streamreid.replay.sampler import FrameDescriber, Sampler, ThreadSampler
 from streamreid.tracks import Row, tracks_of
@@ -63,7 +64,15 @@ def run_replay(
 def _frames(engine: Engine, history: History, outcome: Outcome, sampler: Sampler) -> Iterator[float]:
     """Starts on a frame's crops, yields its time, and decides it when resumed: other cameras run in between."""
     recording = outcome.recording
+    stride = Stride(recording.fps)
     for index, time in enumerate(recording.times):
+        if index in recording.rows:
+            stride.note_rows(time)
+        elif stride.skipped(time):
+            yield time
+            history.record(recording.camera, time, [])
+            outcome.live.append({})
+            continue
         boxes, track_ids = tracks_of(recording.rows.get(index, ()))
         plan = engine.plan(recording.camera, recording.size, boxes, track_ids, time)
         pending = sampler.describe(index, plan.regions, plan.tone) if plan.wanted else None

@@ -9,7 +9,7 @@ from streamreid import crops
 from streamreid.errors import InputError
 from streamreid.features.describer import Describer
 from streamreid.inputs.passwords import shown
-from streamreid.inputs.video import FRAMES_OVER, Cursor, open_video
+from streamreid.inputs.video import Cursor, open_video
 
 
 class Pending(Protocol):
@@ -29,17 +29,18 @@ class FrameDescriber:
     """The work itself. It keeps only its place in the video, so a new one can take over at any frame."""
 
     def __init__(self, video: str, size: tuple[int, int], frames: int, describer: Describer) -> None:
-        self._name, self._size, self._frames, self._describer = shown(video), size, frames, describer
+        self._name, self._size, self._describer = shown(video), size, describer
         self._video = open_video(video)
-        self._cursor = Cursor(self._video)
+        self._cursor = Cursor(self._video, frames)
 
     def describe(self, frame: int, regions: np.ndarray, tone: Any) -> Any:
         """The samples of some regions of the frame at an index, or None if the video ends just short of it."""
-        image = self._cursor.image(frame)
+        try:
+            image = self._cursor.image(frame)
+        except InputError as error:
+            raise InputError(f"{self._name}: {error}") from error
         if image is None:
-            if self._cursor.grabbed + 2 * FRAMES_OVER >= self._frames:
-                return None
-            raise InputError(f"{self._name} is damaged: only {self._cursor.grabbed} of {self._frames} frames decode")
+            return None
         if image.shape[1::-1] != self._size:
             raise InputError(f"{self._name} changes its size at frame {frame + 1}; replay each part on its own")
         return self._describer.describe(crops.cut(image, regions, self._describer.size), tone)

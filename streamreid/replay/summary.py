@@ -18,8 +18,8 @@ def summary(outcomes: Sequence[Outcome], skipped: Counter[str], seconds: float) 
                 tracks_of_identity[identity].add((recording.camera, track_id))
         tracks, identities = (len({pair[side] for pair in rows} - {None}) for side in (0, 1))
         lines.append(
-            f"{printable(recording.camera)}: {len(recording.times):,} frames, {len(rows):,} boxes, {tracks:,} tracks -> "
-            f"{identities:,} identities; {outcome.described:,} crops described, "
+            f"{printable(recording.camera)}: {len(recording.times):,} frames, {len(rows):,} boxes, "
+            f"{tracks:,} tracks -> {identities:,} identities; {outcome.described:,} crops described, "
             f"{sum(identity is None for _, identity in rows):,} boxes left undecided"
         )
         lines += [f"  {note}" for note in recording.notes]

@@ -1,0 +1,127 @@
+"""What the long runs and tests of `feed` and `replay` share: generated footage, and a real RTSP camera on loopback."""
+
+import json
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+import cv2
+import numpy as np
+
+from benchmarks.service_rig import HEIGHT, WIDTH, portrait
+
+FPS = 20
+SIZE = (480, 320)
+PASS = 50  # frames, of which the first ten are empty
+_BITS = 20
+
+
+def scene(number: int, people: tuple[int, int] = (1, 2)) -> tuple[np.ndarray, list[tuple[int, int, int, int, int]]]:
+    """Two people who cross the frame again and again, and their (track id, left, top, width, height).
+
+    The bottom edge spells the frame's number, for `number_of`.
+    """
+    image = np.full((SIZE[1], SIZE[0], 3), 110, np.uint8)
+    crossing, step = divmod(number, PASS)
+    tracks = []
+    for lane, person in enumerate(people if step >= 10 else ()):
+        left, top = 9 * (step - 8 if lane else PASS + 1 - step), 12 + 150 * lane
+        image[top : top + HEIGHT, left : left + WIDTH] = portrait(person)
+        tracks.append((2 * crossing + lane + 1, left, top, WIDTH, HEIGHT))
+    image[-8:] = np.repeat([255 * (number >> bit & 1) for bit in range(_BITS)], SIZE[0] // _BITS)[:, None]
+    return image, tracks
+
+
+def number_of(image: np.ndarray) -> int:
+    cell = image.shape[1] / _BITS
+    return sum(int(image[-2, int((bit + 0.5) * cell), 1] > 127) << bit for bit in range(_BITS))
+
+
+def mot_rows(number: int) -> str:
+    return "".join(f"{number + 1},{','.join(map(str, track))},1,-1,-1,-1\n" for track in scene(number)[1])
+
+
+def write_recording(folder: Path, frames: int, name: str = "door.mp4") -> tuple[Path, Path]:
+    """A video of the scene, and its tracks."""
+    video, tracks = folder / name, folder / "door.tracks.txt"
+    writer = cv2.VideoWriter(str(video), cv2.VideoWriter.fourcc(*"mp4v"), FPS, SIZE)
+    for number in range(frames):
+        writer.write(scene(number)[0])
+    writer.release()
+    tracks.write_text("".join(map(mot_rows, range(frames))))
+    return video, tracks
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+class RtspCamera:
+    """mediamtx, with ffmpeg publishing `draw(number)` to it as H.264. Reading it takes a password."""
+
+    PASSWORD = "sesame-42"
+
+    def __init__(self, folder: Path, draw: Callable[[int], np.ndarray] = lambda number: scene(number)[0]) -> None:
+        self.draw = draw
+        self.captured: list[float] = []
+        """When each frame was handed to the encoder, on the wall clock."""
+        self._port = free_port()
+        self.url = f"rtsp://viewer:{self.PASSWORD}@127.0.0.1:{self._port}/door"
+        self._config = folder / "mediamtx.yml"
+        users = [
+            {"user": "any", "permissions": [{"action": "publish"}]},
+            {"user": "viewer", "pass": self.PASSWORD, "permissions": [{"action": "read"}]},
+        ]
+        settings = {"rtspAddress": f"127.0.0.1:{self._port}", "rtspTransports": ["tcp"], "authInternalUsers": users}
+        settings |= dict.fromkeys(("rtmp", "hls", "webrtc", "srt", "api", "metrics", "pprof", "playback"), False)
+        self._config.write_text(json.dumps(settings | {"logLevel": "error", "paths": {"door": {}}}))
+
+    def start(self) -> Self:
+        self._server = subprocess.Popen(["mediamtx", self._config], cwd=self._config.parent)
+        while not self._listening():
+            if self._server.poll() is not None:
+                raise RuntimeError("mediamtx did not start")
+            time.sleep(0.05)
+        height, width = self.draw(0).shape[:2]
+        command = (
+            f"ffmpeg -loglevel quiet -f rawvideo -pix_fmt bgr24 -s {width}x{height} -r {FPS} -i - -threads 1 "
+            f"-c:v libx264 -preset ultrafast -tune zerolatency -pix_fmt yuv420p -g {FPS // 2} "
+            f"-f rtsp -rtsp_transport tcp rtsp://127.0.0.1:{self._port}/door"
+        )
+        self._encoder = subprocess.Popen(command.split(), stdin=subprocess.PIPE)
+        self._publisher = threading.Thread(target=self._publish)
+        self._publisher.start()
+        return self
+
+    def kill(self) -> None:
+        for process in (self._server, self._encoder):
+            process.kill()
+            process.wait()
+        self._publisher.join()
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+
+    def _listening(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self._port)) == 0
+
+    def _publish(self) -> None:
+        assert self._encoder.stdin
+        began = time.monotonic() - len(self.captured) / FPS
+        with suppress(BrokenPipeError), self._encoder.stdin as pipe:
+            while True:
+                pixels = self.draw(len(self.captured)).tobytes()
+                time.sleep(max(0, began + len(self.captured) / FPS - time.monotonic()))
+                self.captured.append(time.time())
+                pipe.write(pixels)
+                pipe.flush()
