@@ -1,0 +1,1 @@
+"""Adapters for other trackers, and a tracker for those who have none."""

@@ -1,0 +1,35 @@
+"""Finds people in a fixed camera as upright shapes that differ from the background."""
+
+import cv2
+import numpy as np
+
+_HEIGHT = 288  # pixels; larger frames are shrunk to this
+_MEMORY = 60.0  # seconds; what stands still for a tenth of this joins the background
+_SHORTEST = 0.07  # of the frame's height
+_NARROWEST, _WIDEST = 0.2, 0.9  # width over height
+_LEAST_FILLED = 0.25  # of a person's box
+_LIGHT_CHANGED = 0.6  # of the frame differing at once
+_SPECKS = np.ones((2, 2), np.uint8)
+_GAPS = np.ones((7, 3), np.uint8)  # tall, to join a head or legs to a body that is the colour of the ground
+
+
+class MotionDetector:
+    def __init__(self, fps: float) -> None:
+        # Against OpenCV's 16 and 0.5: less of a codec's noise is taken for motion, and less clothing for shadow.
+        self._background = cv2.createBackgroundSubtractorMOG2(varThreshold=30)
+        self._background.setShadowThreshold(0.7)
+        self._rate = min(0.5, 1 / (_MEMORY * fps))  # OpenCV's own rate starts so high that walkers fade into the ground
+
+    def __call__(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        scale = max(1.0, image.shape[0] / _HEIGHT)
+        small = cv2.resize(image, (max(1, round(image.shape[1] / scale)), round(image.shape[0] / scale)))
+        moving = (self._background.apply(small, learningRate=self._rate) == 255).astype(np.uint8)  # shadows are 127
+        if moving.mean() > _LIGHT_CHANGED:
+            self._background.apply(small, learningRate=1)
+            moving[:] = 0
+        moving = cv2.morphologyEx(cv2.morphologyEx(moving, cv2.MORPH_OPEN, _SPECKS), cv2.MORPH_CLOSE, _GAPS)
+        left, top, width, height, area = cv2.connectedComponentsWithStats(moving)[2][1:].T
+        upright = (_NARROWEST * height <= width) & (width <= _WIDEST * height)
+        person = upright & (height >= _SHORTEST * small.shape[0]) & (area >= _LEAST_FILLED * width * height)
+        boxes = np.stack([left, top, left + width, top + height], axis=1)[person] * scale
+        return boxes, np.ones(len(boxes))
