@@ -1,0 +1,1 @@
+"""`streamreid feed`: joins a camera and its tracks to the service."""

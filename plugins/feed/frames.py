@@ -1,0 +1,234 @@
+"""A camera's frames in time: a live source drained into a bounded buffer, or a recording played at its own pace."""
+
+import logging
+import threading
+import time
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Callable
+from contextlib import closing
+from typing import NamedTuple
+
+import numpy as np
+
+from streamreid.errors import InputError
+from streamreid.inputs.rows import EPOCH_TIMES, frame_index, time_of
+from streamreid.inputs.video import Cursor, Unreachable, Video, nearest
+from streamreid.service.text import printable
+from streamreid.tracks import Row
+
+_log = logging.getLogger("streamreid")
+_FIRST_WAIT, _LONGEST_WAIT = 0.25, 8.0  # seconds between tries to reach a camera
+_BUFFER_BYTES = 2 * 2**30
+_MATCH_SECONDS = 0.25  # the most that a row's time may differ from its frame's, unless frames are further apart
+_PASSED_KEPT = 1000
+
+
+class Frame(NamedTuple):
+    number: int
+    """From 0."""
+    timestamp: float
+    """Seconds since 1970: when a live frame arrived, or when a recording's frame is due."""
+    image: np.ndarray
+
+
+def connect(name: str, open_source: Callable[[], Video], stop: threading.Event, wait: float = 0.0) -> Video | None:
+    """Try until the camera answers, after `wait` seconds and then ever longer. None once stopped."""
+    failed = False
+    while not stop.wait(wait):
+        try:
+            video = open_source()
+        except Unreachable as error:
+            if not failed:
+                _log.warning("%s: %s; trying again until it answers", printable(name), error)
+            failed, wait = True, _longer(wait)
+        else:
+            if failed:
+                _log.warning("%s: connected", printable(name))
+            return video
+    return None
+
+
+def _longer(wait: float) -> float:
+    return min(max(2 * wait, _FIRST_WAIT), _LONGEST_WAIT)
+
+
+class LiveFrames:
+    """A thread reads every frame as it comes, so that none queues up in the camera or the decoder."""
+
+    def __init__(self, name: str, video: Video, reopen: Callable[[], Video], seconds: float) -> None:
+        self.fps = video.fps
+        self.count = 0
+        self.reconnects = 0
+        self._name, self._reopen, self._seconds = name, reopen, seconds
+        self._frames: deque[Frame] = deque()
+        self._bytes = 0
+        self._unclaimed: deque[tuple[int, float]] = deque(maxlen=_PASSED_KEPT)
+        self._began = 0.0
+        self._error: Exception | None = None
+        self._changed = threading.Condition()
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._read, args=(video,), name=f"video {name}", daemon=True)
+        self._thread.start()
+
+    def latest(self, after: int, timeout: float) -> Frame | None:
+        """The newest frame, if one later than number `after` comes in time."""
+        with self._changed:
+            return self._frames[-1] if self._wait(lambda: self.count > after + 1, timeout) else None
+
+    def has_reached(self, row: Row, first_frame: int, timeout: float) -> bool:
+        """Whether it can be told, within `timeout`, which frame is the row's."""
+        with self._changed:
+            if (seconds := time_of(row, by_date=True)) is None:
+                return self._wait(lambda: self.count > (row.frame or 0) - first_frame, timeout)
+            if not self._wait(lambda: self.count > 0, timeout):
+                return False
+            wanted = self._date(seconds)
+            hopeless = not -self._tolerance() < wanted - time.time() < self._seconds  # camera lost, or clocks apart
+            return hopeless or self._wait(lambda: self._frames[-1].timestamp >= wanted, timeout)
+
+    def find(self, row: Row, first_frame: int) -> Frame | None:
+        """The row's frame, unless that has left the buffer."""
+        with self._changed:
+            if (seconds := time_of(row, by_date=True)) is None:
+                place: int | None = (row.frame or 0) - first_frame - self._frames[0].number if self._frames else None
+                return self._frames[place] if place is not None and 0 <= place < len(self._frames) else None
+            stamps, wanted = [frame.timestamp for frame in self._frames], self._date(seconds)
+            place = nearest(stamps, wanted, 0.5 / self.fps)  # before the oldest frame, a nearer one has been dropped
+            near = place is not None and abs(stamps[place] - wanted) <= self._tolerance()
+            return self._frames[place] if place is not None and near else None
+
+    def passed(self, number: int | None = None) -> list[float]:
+        """Give up the frames before `number`, or those that left the buffer. Returns the times of unclaimed ones."""
+        with self._changed:
+            while number is not None and self._frames[0].number < number:
+                self._drop()
+            last = self.count - len(self._frames) - 1 if number is None else number
+            gone = []
+            while self._unclaimed and self._unclaimed[0][0] <= last:
+                gone.append(self._unclaimed.popleft())
+            return [timestamp for unclaimed, timestamp in gone if unclaimed != number]
+
+    def close(self) -> None:
+        self._stop.set()
+        self._thread.join(_LONGEST_WAIT)  # a decoder that is still running as Python exits can abort it
+
+    def _date(self, seconds: float) -> float:
+        return seconds if seconds > EPOCH_TIMES else self._began + seconds
+
+    def _tolerance(self) -> float:
+        return max(_MATCH_SECONDS, 1 / self.fps)
+
+    def _wait(self, condition: Callable[[], bool], timeout: float) -> bool:
+        if self._error:
+            raise self._error
+        return self._changed.wait_for(condition, timeout)
+
+    def _drop(self) -> None:
+        self._bytes -= self._frames.popleft().image.nbytes
+
+    def _read(self, first: Video) -> None:
+        video: Video | None = first
+        wait = 0.0
+        try:
+            while video:
+                before = self.count
+                with closing(video):
+                    self._drain(video)
+                frames = self.count - before
+                if frames > 1 and not self._stop.is_set():  # a URL of one still picture ends every time
+                    self.reconnects += 1
+                    _log.warning("%s: the stream ended or fell silent; reconnecting", printable(self._name))
+                wait = _FIRST_WAIT if frames else _longer(wait)
+                video = connect(self._name, self._reopen, self._stop, wait)
+        except Exception as error:
+            self._error = error
+
+    def _drain(self, video: Video) -> None:
+        while not self._stop.is_set() and video.grab():
+            arrived = time.time()
+            try:
+                frame = Frame(self.count, arrived, video.retrieve())
+            except Unreachable:
+                return
+            with self._changed:
+                self._began = self._began or arrived
+                self._frames.append(frame)
+                self._unclaimed.append(frame[:2])
+                self._bytes += frame.image.nbytes
+                self.count += 1
+                while len(self._frames) > 1 and (
+                    abs(arrived - self._frames[0].timestamp) > self._seconds or self._bytes > _BUFFER_BYTES
+                ):
+                    self._drop()
+                self._changed.notify_all()
+
+
+class RecordedFrames:
+    """No frame is given before it is due. A file can wait, so no row is ever too late and nothing is buffered."""
+
+    reconnects = 0
+
+    def __init__(self, video: Video, start: float | None) -> None:
+        self.fps = video.fps
+        self.count = 0
+        self._times = list(video.times())
+        self._video, self._cursor, self._start = video, Cursor(video), start
+        if not self._times or self._cursor.image(0) is None:
+            raise InputError("the video has no frame that can be decoded")
+        # A binary fraction, so that the differences between timestamps round the same way in every run.
+        self._began = round(time.time() * 1024) / 1024
+        self._clock = time.monotonic()
+
+    @property
+    def played(self) -> bool:
+        """Whether the last frame is due."""
+        return self._position() >= self._times[-1]
+
+    @property
+    def exhausted(self) -> bool:
+        return self.count >= len(self._times)
+
+    def latest(self, after: int, timeout: float) -> Frame | None:
+        """The newest frame that is due, if one later than number `after` is due in time."""
+        if self.exhausted or not self._wait(after + 1, timeout):
+            return None
+        number = max(after + 1, bisect_right(self._times, self._position()) - 1)
+        frame = self._frame(number)
+        self.count = number + 1 if frame else len(self._times)  # a clip cut without re-encoding lists too many frames
+        return frame
+
+    def number(self, row: Row, first_frame: int) -> int:
+        """Raises InputError for a row that is outside the video."""
+        return frame_index(row, first_frame, self._times, self.fps, self._start)
+
+    def has_reached(self, row: Row, first_frame: int, timeout: float) -> bool:
+        return self._wait(self.number(row, first_frame), timeout)
+
+    def find(self, row: Row, first_frame: int) -> Frame | None:
+        """The row's frame, unless a later one has been read."""
+        number = self.number(row, first_frame)
+        return self._frame(number) if self.count - 1 <= number < len(self._times) else None
+
+    def passed(self, number: int | None = None) -> list[float]:
+        """Give up the frames before `number`. Returns the times of unclaimed ones."""
+        if number is None:
+            return []
+        unclaimed, self.count = self._times[self.count : number], number + 1
+        return [self._began + seconds for seconds in unclaimed]
+
+    def close(self) -> None:
+        self._video.close()
+
+    def _frame(self, number: int) -> Frame | None:
+        image = self._cursor.image(number)
+        return None if image is None else Frame(number, self._began + self._times[number], image)
+
+    def _position(self) -> float:
+        return time.monotonic() - self._clock
+
+    def _wait(self, number: int, timeout: float) -> bool:
+        early = self._times[min(number, len(self._times) - 1)] - self._position()
+        if early > 0:
+            time.sleep(min(early, timeout))
+        return early <= timeout

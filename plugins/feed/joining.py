@@ -1,0 +1,141 @@
+"""Brings each of an outside tracker's rows to its frame."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+
+from streamreid.errors import InputError
+from streamreid.inputs.rows import EPOCH_TIMES, check_boxes_fit, check_one_sensor
+from streamreid.inputs.stride import Stride
+from streamreid.tracks import Row
+from streamreid_plugins.feed.frames import Frame, LiveFrames, RecordedFrames
+from streamreid_plugins.feed.piped import Group, PipedRows
+from streamreid_plugins.feed.sender import Sender
+
+POLL = 0.05  # seconds that any wait lasts before the loop looks round
+
+_MOST_BEHIND = 1.0  # seconds that live rows wait for their turn before they are shed
+_EMPTY_SECONDS = 0.2  # spent on a live camera's empty frames at a time
+_SAMPLE = 200  # rows that are enough to tell that tracks are not this video's
+_WARN_AFTER = 3.0  # seconds
+_PREVIEW_AFTER = 1.0  # seconds without rows
+
+
+class Joiner:
+    def __init__(
+        self,
+        frames: LiveFrames | RecordedFrames,
+        rows: PipedRows,
+        sender: Sender,
+        patience: float,
+        preview: Callable[[Frame], None] | None,
+    ) -> None:
+        """`patience` is the seconds for which a finished recording waits on a file that no longer grows."""
+        self._frames, self._rows, self._sender, self._patience, self._preview = frames, rows, sender, patience, preview
+        self._live = isinstance(frames, LiveFrames)
+        self._stride = Stride(frames.fps)
+        self._sample: list[Row] | None = []
+        self._first_tracked: Row | None = None
+        self._size: tuple[int, int] | None = None
+        self._last_decided = -math.inf
+        self._previewed = -1
+        self._warning_due = time.monotonic() + _WARN_AFTER
+
+    def run(self, stop: threading.Event) -> None:
+        first = True
+        while not stop.is_set():
+            self._warn_if_no_tracks()
+            group = self._rows.peek(POLL)
+            if group and first:
+                first = False
+                self._check_backlog(group)
+            if group and self._frames.has_reached(group.rows[0], group.first_frame, POLL):
+                if self._rows.take(group):
+                    self._join(group)
+            elif self._finished():
+                self._rows.reader.check_has_tracks()
+                self._check_sample()
+                return
+            else:
+                self._idle()
+
+    def _join(self, group: Group) -> None:
+        rows = self._own(group.rows)
+        frame = self._frames.find(group.rows[0], group.first_frame)
+        if frame is None:
+            self._sender.give_up(rows, "missed", self._why_missed(group.rows[0]))
+            return
+        self._size = frame.image.shape[1], frame.image.shape[0]
+        self._collect_sample(rows)
+        unclaimed = self._frames.passed(frame.number)
+        if self._live and time.time() - max(group.arrived, frame.timestamp) > _MOST_BEHIND:
+            self._sender.give_up(rows, "shed", "the service, or what reads the output, is slower than the camera")
+            return
+        self._report_empty(unclaimed)
+        self._stride.note_rows(frame.timestamp)
+        self._sender.decide(frame, rows, group.run)
+        self._last_decided = time.monotonic()
+
+    def _idle(self) -> None:
+        if not isinstance(self._frames, LiveFrames):
+            return
+        self._report_empty(self._frames.passed())
+        newest = self._frames.latest(self._previewed, 0)
+        if newest and self._preview and time.monotonic() - self._last_decided > _PREVIEW_AFTER:
+            self._previewed = newest.number
+            self._preview(newest)
+
+    def _report_empty(self, timestamps: list[float]) -> None:
+        empty = [timestamp for timestamp in timestamps if not self._stride.skipped(timestamp)]
+        self._sender.empty(empty, _EMPTY_SECONDS if self._live else math.inf)
+
+    def _finished(self) -> bool:
+        if isinstance(self._frames, RecordedFrames) and self._frames.played:
+            self._rows.end_if_quiet(0 if self._frames.exhausted else self._patience)
+        return self._rows.ended
+
+    def _own(self, rows: list[Row]) -> list[Row]:
+        for row in rows:
+            if row.track_id is not None:
+                self._first_tracked = self._first_tracked or row
+                check_one_sensor(self._first_tracked, row)
+        return rows
+
+    def _check_backlog(self, group: Group) -> None:
+        """Refuse at once what the rows that are already there show to be wrong."""
+        if isinstance(self._frames, RecordedFrames):
+            if len(waiting := self._rows.waiting()) >= _SAMPLE:
+                self._rows.reader.check_has_tracks()
+            for row in self._own(waiting):
+                self._frames.number(row, group.first_frame)
+        elif (group.rows[0].time or 0) < EPOCH_TIMES:
+            self._sender.warn(
+                "the rows have no wall-clock time",
+                "they fit a live camera only if the tracker counts from the same frame as this feed; add a timestamp",
+            )
+
+    def _collect_sample(self, rows: list[Row]) -> None:
+        if self._sample is not None:
+            self._sample += rows
+            if len(self._sample) >= _SAMPLE:
+                self._check_sample()
+
+    def _check_sample(self) -> None:
+        sample, self._sample = self._sample, None
+        if sample and self._size:
+            check_boxes_fit(sample, self._size)
+
+    def _warn_if_no_tracks(self) -> None:
+        """Once, and not as an error: the tracker may yet find someone."""
+        if time.monotonic() > self._warning_due:
+            try:
+                self._rows.reader.check_has_tracks()
+            except InputError as error:
+                self._warning_due = math.inf
+                self._sender.warn("no tracks so far", error)
+
+    def _why_missed(self, row: Row) -> str:
+        if not self._live:
+            return f"{row.place}: a later frame has been decided already, or the video ends before this one"
+        return f"{row.place}: its frame is not in the buffer; raise --buffer, or check the clocks (--time-offset)"

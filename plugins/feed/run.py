@@ -1,0 +1,66 @@
+"""Runs each camera on a thread, until all have ended or the user stops them."""
+
+import logging
+import signal
+import threading
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+
+import cv2
+
+from streamreid.errors import InputError, StreamReidError
+from streamreid.inputs.passwords import secrets_in
+from streamreid.service.addresses import checked_address
+from streamreid.service.connection import KeyPath
+from streamreid.service.text import printable
+from streamreid_plugins.feed.camera import CameraFeed
+from streamreid_plugins.feed.masking import masked_output
+from streamreid_plugins.feed.output import Output
+from streamreid_plugins.feed.settings import CameraSettings
+from streamreid_plugins.feed.viewer import Viewer
+
+_log = logging.getLogger("streamreid")
+
+
+def run_feeds(cameras: Mapping[str, CameraSettings], address: str, key: KeyPath, form: str | None, show: bool) -> bool:
+    """False if a camera failed. The others go on when one does."""
+    if form == "mot" and len(cameras) > 1:
+        raise InputError("MOTChallenge rows cannot tell cameras apart; use --output csv or jsonl")
+    address = checked_address(address)
+    logging.basicConfig(format="%(message)s")
+    _log.setLevel(logging.INFO)
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # its warnings repeat FFmpeg's, less the cause
+    stop = threading.Event()
+    failed: list[str] = []
+
+    def run(feed: CameraFeed) -> None:
+        try:
+            feed.run(stop)
+        except Exception as error:
+            failed.append(feed.name)
+            unexpected = not isinstance(error, StreamReidError)
+            _log.error("error: %s", printable(f"{feed.name}: {error}"), exc_info=unexpected)
+
+    with ExitStack() as stack:
+        viewer = stack.enter_context(closing(Viewer(cameras))) if show else None
+        secrets = {secret for camera in cameras.values() for secret in secrets_in(str(camera.video))}
+        output = Output(stack.enter_context(masked_output(secrets)), form, stop.set)
+        feeds = [CameraFeed(name, camera, address, key, [output], viewer) for name, camera in cameras.items()]
+        for number in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, number, signal.signal(number, lambda *_: _stop_once(stop)))
+        threads = [threading.Thread(target=run, args=(feed,), name=feed.name, daemon=True) for feed in feeds]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            while thread.is_alive():
+                if viewer and not stop.is_set() and not viewer.refresh():
+                    stop.set()
+                thread.join(0.001 if viewer else 0.5)
+    return not failed
+
+
+def _stop_once(stop: threading.Event) -> None:
+    """A second signal ends the process at once, without waiting for a camera that hangs."""
+    stop.set()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)

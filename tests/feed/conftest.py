@@ -1,0 +1,38 @@
+import pytest
+
+from benchmarks.camera_rig import write_recording
+from benchmarks.service_rig import Service
+from tests.feed.support import FRAMES, Feed, WebCamera
+
+
+@pytest.fixture(scope="session")
+def door(tmp_path_factory):
+    """A recording and its tracks."""
+    return write_recording(tmp_path_factory.mktemp("footage"), FRAMES)
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    """For tests that do not mind who is in the gallery."""
+    with Service(tmp_path_factory.mktemp("state")) as service:
+        yield service
+
+
+@pytest.fixture
+def web_camera():
+    with WebCamera() as camera:
+        yield camera
+
+
+@pytest.fixture
+def feed(service):
+    """Starts `streamreid feed`, on the shared service unless given another address."""
+    started = []
+
+    def start(*arguments, address=service.address, **options):
+        started.append(Feed("--address", address, *arguments, **options))
+        return started[-1]
+
+    yield start
+    for one in started:
+        one.close()

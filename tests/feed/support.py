@@ -1,0 +1,97 @@
+import json
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import cv2
+
+from benchmarks.camera_rig import FPS, scene
+from tests.service.support import PATIENT, eventually
+
+FRAMES = 100
+
+
+class Feed:
+    """A `streamreid feed` process, whose output is collected as it comes."""
+
+    def __init__(self, *arguments, **options):
+        command = [sys.executable, "-m", "streamreid", "feed", *map(str, arguments)]
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        self.process = subprocess.Popen(command, text=True, **pipes, **options)
+        self.lines, self._errors = [], []
+        pairs = ((self.process.stdout, self.lines), (self.process.stderr, self._errors))
+        self._threads = [threading.Thread(target=kept.extend, args=(pipe,)) for pipe, kept in pairs]
+        for thread in self._threads:
+            thread.start()
+
+    @property
+    def rows(self):
+        return [json.loads(line) for line in self.lines[:]]
+
+    @property
+    def log(self):
+        return "".join(self._errors)
+
+    def write(self, text):
+        self.process.stdin.write(text)
+        self.process.stdin.flush()
+
+    def until(self, condition):
+        try:
+            return eventually(condition)
+        except AssertionError as error:
+            raise AssertionError(f"it never happened; the feed said:\n{self.log}") from error
+
+    def finish(self):
+        with suppress(BrokenPipeError):
+            self.process.stdin.close()
+        self.process.wait(PATIENT)
+        for thread in self._threads:
+            thread.join()
+        return self.process.returncode
+
+    def close(self):
+        self.process.kill()
+        self.finish()
+        self.process.stdout.close()
+        self.process.stderr.close()
+
+
+class WebCamera(ThreadingHTTPServer):
+    """The scene as Motion JPEG over HTTP. Each viewer sees it from frame 0."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Stream)
+        self.url = f"http://127.0.0.1:{self.server_port}/door.mjpg"
+        self.draw = lambda number: scene(number)[0]
+        self.sent = []
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def hang_up(self):
+        self.sent = []
+
+    def __exit__(self, *details):
+        self.hang_up()
+        self.shutdown()
+        super().__exit__(*details)
+
+
+class _Stream(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+        self.end_headers()
+        sent = self.server.sent = []
+        with suppress(ConnectionError):
+            while self.server.sent is sent:
+                jpeg = cv2.imencode(".jpg", self.server.draw(len(sent)))[1].tobytes()
+                head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
+                sent.append(time.time())
+                self.wfile.write(head.encode() + jpeg + b"\r\n")
+                time.sleep(1 / FPS)
+
+    def log_message(self, *_):
+        pass
