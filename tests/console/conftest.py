@@ -3,9 +3,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from streamreid import Client, Settings
+from streamreid import Settings
 from streamreid.service.config import Config, ServiceSettings
 from streamreid.service.server import Server
+from tests.service.conftest import client, server  # noqa: F401 (fixtures, built here on this file's `serve`)
 from tests.service.support import PATIENT
 
 _QUIET = "disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
@@ -28,18 +29,7 @@ def serve(monkeypatch):
 
 
 @pytest.fixture
-def server(serve):
-    return serve()
-
-
-@pytest.fixture
-def client(server):
-    with Client(server.address, timeout=PATIENT) as client:
-        yield client
-
-
-@pytest.fixture
-def http(server):
+def http(server):  # noqa: F811
     with pytest.importorskip("httpx").Client(base_url=server.console_url, timeout=PATIENT, trust_env=False) as http:
         yield http
 

@@ -77,3 +77,10 @@ def test_a_large_site_gives_a_bounded_status_with_true_totals(http, client):
     assert (status["camera_count"], status["in_view"], len(status["cameras"])) == (60, 1800, 48)
     assert {(camera["in_view"], len(camera["tracks"])) for camera in status["cameras"]} == {(30, 20)}
     assert status["cameras"][0]["tracks"][1]["track_id"] == str(2**60 + 1)
+
+
+def test_someone_who_has_left_is_out_of_view_before_their_track_ends(http, client):
+    for timestamp, tracks in ((0.0, [1, 2]), (0.1, [2])):
+        client.update("door", np.zeros((40, 40), np.uint8), [(0, 0, 10, 20)] * len(tracks), tracks, timestamp)
+    (camera,) = http.get("/api/status").json()["cameras"]
+    assert [track["track_id"] for track in camera["tracks"]] == ["2"]

@@ -23,7 +23,7 @@ Json = dict[str, Any]
 
 def status(view: View) -> Json:
     """The service's figures, and its cameras with the people in view. Silent cameras come first."""
-    stats, tracks = view.stats(), view.snapshot().tracks
+    stats, tracks = view.stats(), [track for track in view.snapshot().tracks if track.in_view]
     in_view = defaultdict(list)
     for track in tracks:
         in_view[track.camera].append(track.decision)
