@@ -4,8 +4,10 @@ python -m benchmarks.service_restart
 """
 
 import logging
+import queue
 import signal
 import tempfile
+import threading
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -17,10 +19,18 @@ from streamreid.service.subscriber import Snapshot, Subscriber
 ROUNDS, PEOPLE = 10, 1_000
 
 
+def _watch(address: str, snapshots: queue.SimpleQueue[tuple[str, float]]) -> None:
+    for item in Subscriber(address):
+        if isinstance(item, Snapshot):
+            snapshots.put((item.epoch, time.monotonic()))
+
+
 def run(folder: Path) -> dict[str, float]:
     seconds: dict[str, list[float]] = defaultdict(list)
     crowd, frames = Crowd(0, stay=20), 0
-    with Service(folder) as service, Client(service.address) as client, Subscriber(service.address) as subscriber:
+    with Service(folder) as service, Client(service.address) as client:
+        snapshots: queue.SimpleQueue[tuple[str, float]] = queue.SimpleQueue()
+        threading.Thread(target=_watch, args=(service.address, snapshots), daemon=True).start()
 
         def fresh() -> bool:
             nonlocal frames
@@ -46,9 +56,9 @@ def run(folder: Path) -> dict[str, float]:
                 time.sleep(0.01)
             seconds["ready to a fresh decision"].append(time.monotonic() - ready)
             epoch = client.stats().epoch
-            while not isinstance(item := subscriber.receive(), Snapshot) or item.epoch != epoch:
+            while (snapshot := snapshots.get(timeout=30))[0] != epoch:
                 pass
-            seconds["ready to a subscriber's snapshot"].append(time.monotonic() - ready)
+            seconds["ready to a subscriber's snapshot"].append(snapshot[1] - ready)
     return {f"{name}: longest, s": max(values) for name, values in seconds.items()}
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from streamreid import settings
 from streamreid.identity.engine import Engine
+from streamreid.identity.threads import use_one_thread
 from streamreid.service.config import Config, ServiceSettings
 from streamreid.service.frames import Pool
 from streamreid.service.logs import QuietLog
@@ -110,6 +111,7 @@ class Server:
     def _run(self, resources: ExitStack) -> None:
         try:
             with resources:
+                use_one_thread()  # faiss keeps this setting for each thread
                 self._loop.run()
         except BaseException as error:
             self._failure = error
