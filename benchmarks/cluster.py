@@ -92,10 +92,11 @@ class Costs(NamedTuple):
     """Both in cores."""
     crop_bits: float
     """A second, from the camera to the owner; as many again go on to workers."""
+    kept_up: bool
 
 
-def serve(model: Path | None, ray: bool, seconds: float, cameras: int = 8) -> Costs:
-    schedule, readings = Schedule(cameras, seconds, warm_up=6), []
+def serve(model: Path | None, ray: bool, seconds: float, cameras: int = 4) -> Costs:
+    schedule, readings = Schedule(cameras, seconds, warm_up=5, timeout=5), []
     with (
         own_service(Settings(), model, GALLERY, options=["--ray", "local"] * ray) as target,
         closing(Clients(target, Crowd(known=GALLERY))) as clients,
@@ -108,7 +109,10 @@ def serve(model: Path | None, ray: bool, seconds: float, cameras: int = 8) -> Co
     width, height = Describer(model=model).size
     crops = sum(log.crops for log in run.logs) / seconds / cameras
     costs = Costs(
-        run.service_cores / cameras, (readings[1] - readings[0]) / seconds / cameras, crops * width * height * 24
+        run.service_cores / cameras,
+        (readings[1] - readings[0]) / seconds / cameras,
+        crops * width * height * 24,
+        run.holds(1.0),
     )
     p50, p99 = np.percentile(run.latency, [50, 99]) * 1e3
     say(
@@ -130,6 +134,9 @@ def worker_seconds() -> float:
 def sizing(rows: dict[str, Costs]) -> None:
     say("\n| Estimate | cameras an owner | 100 cameras | 1,000 cameras | 10,000 cameras |\n|---|---|---|---|---|")
     for name, costs in rows.items():
+        if not costs.kept_up:
+            say(f"| {name} | none: the run fell behind, so its costs are too low. Use a quiet machine | | | |")
+            continue
         most = math.floor(BUSY / costs.owner)
         cells = []
         for cameras in (100, 1_000, 10_000):
@@ -143,13 +150,13 @@ def main(
     scene: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
     model: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
     part: Annotated[list[Part] | None, typer.Option(show_default="both")] = None,
-    seconds: Annotated[float, typer.Option(min=1, help="Of each run of the service.")] = 10.0,
+    seconds: Annotated[float, typer.Option(min=1, help="Of each run of the service.")] = 15.0,
 ) -> None:
     if not part or Part.replay in part:
         replay(scene, model)
     if not part or Part.serve in part:
         say(
-            "\n| `serve`, 8 cameras | p50, ms | p99, ms | shed | owner's core, a camera | workers' core, a camera "
+            "\n| `serve`, 4 cameras | p50, ms | p99, ms | shed | owner's core, a camera | workers' core, a camera "
             "| Mbit/s a camera | owner, MB | a worker, MB | start, s |\n" + "|---" * 10 + "|"
         )
         costs = {(network, ray): serve(network, ray, seconds) for network in (None, model) for ray in (False, True)}

@@ -23,6 +23,7 @@ def private_environment() -> dict[str, str]:
         # Whoever reaches Ray's ports can run code, and other users of the machine can reach loopback.
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        "RAY_worker_niceness": "0",  # at Ray's usual 15, trackers on the same machine would starve the service
     }
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import socket
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -21,13 +22,25 @@ from streamreid_plugins.cluster.site import serve_site
 from streamreid_plugins.cluster.worker import Footage, start_worker
 
 _USUAL_WORKERS = 16  # at most, for one site, unless the user asks for more: each takes a process's memory
+_CONNECT_SECONDS = 5.0
+
+
+def _check_head(address: str) -> None:
+    """Ray itself would retry a wrong address for minutes."""
+    host, _, port = address.rpartition(":")
+    if not host or "/" in host or not port.isdecimal() or int(port) > 65_535:
+        raise InputError("--ray takes `local`, `auto` or the head's HOST:PORT, and runs on a node of the cluster")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+    except (OSError, UnicodeError) as error:
+        raise StreamReidError(f"no Ray head answers at {address}: {error}") from error
 
 
 class Cluster:
     def __init__(self, address: str, options: dict[str, Any], cleanup: ExitStack) -> None:
         """Takes over `cleanup`, to run it when closed."""
-        if "://" in address:
-            raise InputError("--ray takes `local`, `auto` or the head's HOST:PORT, and runs on a node of the cluster")
+        if address not in ("local", "auto"):
+            _check_head(address)
         cleanup.callback(ray.shutdown)
         try:
             ray.init(address, logging_level=logging.ERROR, **options)

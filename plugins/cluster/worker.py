@@ -57,8 +57,11 @@ class Worker:
             video.close()
 
 
-_Actor: Any = ray.remote(num_cpus=_CLAIM, max_restarts=-1, scheduling_strategy="SPREAD")(Worker)
-
-
 def start_worker(features: str, model: str | None) -> Any:
-    return _Actor.remote(features, model)
+    actor: Any = ray.remote(Worker)
+    return actor.options(
+        num_cpus=_CLAIM,
+        max_restarts=-1,
+        scheduling_strategy="SPREAD",
+        enable_task_events=False,  # they feed only Ray's dashboard, and add to the cost of every call
+    ).remote(features, model)

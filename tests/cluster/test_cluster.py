@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -229,14 +230,18 @@ def test_an_owner_that_saves_nothing_is_not_restarted(tmp_path):
 
 def test_faults_are_named(tmp_path):
     serve = ("serve", "--address", "tcp://127.0.0.1:0", "--state", tmp_path)
-    for options, cause in (
-        (("--ray", "ray://127.0.0.1:10001"), "runs on a node of the cluster"),
-        (("--ray", "local", "--model", tmp_path / "absent.onnx"), "cannot read the model"),
-    ):
-        result = streamreid(*serve, *options)
-        assert result.returncode == 1
-        assert cause in result.stderr
-        assert "Traceback" not in result.stderr
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        port = deaf.getsockname()[1]
+        for options, cause in (
+            (("--ray", f"ray://127.0.0.1:{port}"), "runs on a node of the cluster"),
+            (("--ray", f"127.0.0.1:{port}"), "no Ray head answers"),
+            (("--ray", "local", "--model", tmp_path / "absent.onnx"), "cannot read the model"),
+        ):
+            result = streamreid(*serve, *options)
+            assert result.returncode == 1
+            assert cause in result.stderr
+            assert "Traceback" not in result.stderr
 
 
 POOL = """
