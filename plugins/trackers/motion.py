@@ -9,6 +9,8 @@ _SHORTEST = 0.07  # of the frame's height
 _NARROWEST, _WIDEST = 0.2, 0.9  # width over height
 _LEAST_FILLED = 0.25  # of a person's box
 _LIGHT_CHANGED = 0.6  # of the frame differing at once
+_GHOSTS = 0.15  # of the memory
+_CHANGE, _LEAST_CHANGED = 15, 0.02  # grey levels from one frame to the next, and the share of a box
 _SPECKS = np.ones((2, 2), np.uint8)
 _GAPS = np.ones((7, 3), np.uint8)  # tall, to join a head or legs to a body that is the colour of the ground
 
@@ -19,6 +21,8 @@ class MotionDetector:
         self._background = cv2.createBackgroundSubtractorMOG2(varThreshold=30)
         self._background.setShadowThreshold(0.7)
         self._rate = min(0.5, 1 / (_MEMORY * fps))  # OpenCV's own rate starts so high that walkers fade into the ground
+        self._age = 0.0
+        self._previous: np.ndarray | None = None
 
     def __call__(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scale = max(1.0, image.shape[0] / _HEIGHT)
@@ -26,10 +30,15 @@ class MotionDetector:
         moving = (self._background.apply(small, learningRate=self._rate) == 255).astype(np.uint8)  # shadows are 127
         if moving.mean() > _LIGHT_CHANGED:
             self._background.apply(small, learningRate=1)
-            moving[:] = 0
+            moving[:], self._age = 0, 0.0
         moving = cv2.morphologyEx(cv2.morphologyEx(moving, cv2.MORPH_OPEN, _SPECKS), cv2.MORPH_CLOSE, _GAPS)
         left, top, width, height, area = cv2.connectedComponentsWithStats(moving)[2][1:].T
         upright = (_NARROWEST * height <= width) & (width <= _WIDEST * height)
         person = upright & (height >= _SHORTEST * small.shape[0]) & (area >= _LEAST_FILLED * width * height)
-        boxes = np.stack([left, top, left + width, top + height], axis=1)[person] * scale
-        return boxes, np.ones(len(boxes))
+        boxes = np.stack([left, top, left + width, top + height], axis=1)[person]
+        if self._age < _GHOSTS and self._previous is not None:
+            # Whoever was in the first frame leaves a still ghost, until the ground behind them has been learned.
+            changed = cv2.absdiff(small, self._previous).max(axis=2) > _CHANGE
+            boxes = boxes[np.array([changed[y1:y2, x1:x2].mean() > _LEAST_CHANGED for x1, y1, x2, y2 in boxes], bool)]
+        self._previous, self._age = small, self._age + self._rate
+        return boxes * scale, np.ones(len(boxes))

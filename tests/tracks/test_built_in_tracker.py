@@ -77,3 +77,9 @@ def test_background_subtraction_follows_people_and_ignores_the_lights():
             assert boxes[np.argsort(boxes[:, 1])] == pytest.approx(np.array(expected), abs=25)
             seen |= {(number // PASS, track_id) for track_id in track_ids}
     assert len(seen) == 4
+
+
+def test_people_in_the_first_frame_leave_no_ghosts():
+    tracker = registry.load("trackers", "bytetrack")(FPS, None)
+    counts = [len(tracker.update(scene(number)[0], number / FPS).boxes) for number in range(20, PASS + 10)]
+    assert counts[-15:] == [2] * 5 + [0] * 10
