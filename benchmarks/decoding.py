@@ -21,7 +21,7 @@ from streamreid.inputs.video import open_video
 from streamreid.replay.recording import load_recording
 from streamreid.replay.run import run_replay
 from streamreid_plugins.feed.camera import CameraFeed
-from streamreid_plugins.feed.frames import connect
+from streamreid_plugins.feed.live import connect
 from streamreid_plugins.feed.settings import CameraSettings
 
 

@@ -14,9 +14,11 @@ from streamreid.inputs.video import open_video
 from streamreid.service.client import Client
 from streamreid.service.connection import KeyPath
 from streamreid.tracks import Row, Tracker
-from streamreid_plugins.feed.frames import Frame, LiveFrames, RecordedFrames, connect
+from streamreid_plugins.feed.frame import Frame
 from streamreid_plugins.feed.joining import POLL, Joiner
+from streamreid_plugins.feed.live import LiveFrames, connect
 from streamreid_plugins.feed.piped import PipedRows
+from streamreid_plugins.feed.recorded import RecordedFrames
 from streamreid_plugins.feed.sender import Result, Sender, Sink
 from streamreid_plugins.feed.settings import CameraSettings
 

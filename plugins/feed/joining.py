@@ -9,8 +9,10 @@ from streamreid.errors import InputError
 from streamreid.inputs.rows import EPOCH_TIMES, check_boxes_fit, check_one_sensor
 from streamreid.inputs.stride import Stride
 from streamreid.tracks import Row
-from streamreid_plugins.feed.frames import Frame, LiveFrames, RecordedFrames
+from streamreid_plugins.feed.frame import Frame
+from streamreid_plugins.feed.live import LiveFrames
 from streamreid_plugins.feed.piped import Group, PipedRows
+from streamreid_plugins.feed.recorded import RecordedFrames
 from streamreid_plugins.feed.sender import Sender
 
 POLL = 0.05  # seconds that any wait lasts before the loop looks round

@@ -17,7 +17,7 @@ from streamreid.service.client import Client
 from streamreid.service.logs import QuietLog
 from streamreid.service.text import printable
 from streamreid.tracks import Row, tracks_of
-from streamreid_plugins.feed.frames import Frame
+from streamreid_plugins.feed.frame import Frame
 
 
 class Result(NamedTuple):

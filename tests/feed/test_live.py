@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -15,9 +16,10 @@ from benchmarks.camera_rig import FPS, PASS, RtspCamera, free_port, mot_rows, nu
 from benchmarks.service_rig import Service
 from streamreid.inputs.video import open_video
 from streamreid.replay.drawing import colour_of
-from streamreid_plugins.feed import frames
+from streamreid_plugins.feed import live
 from streamreid_plugins.feed.camera import CameraFeed
 from streamreid_plugins.feed.settings import CameraSettings
+from tests.feed.support import WebCamera
 from tests.service.support import eventually
 
 
@@ -83,13 +85,33 @@ def test_a_slow_consumer_sheds_rows_rather_than_fall_behind(service, tmp_path, w
     assert 0 < sum(result.frame is not None for result in results) < 40
 
 
+def test_a_camera_that_hangs_holds_up_no_other(feed, door, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        url = f"rtsp://127.0.0.1:{mute.getsockname()[1]}/door"
+        tables = [(f"mute{n}", url) for n in range(9)] + [("door", door[0])]
+        site = "".join(f"[cameras.{name}]\nvideo = '{video}'\ntracks = '{door[1]}'\n" for name, video in tables)
+        (tmp_path / "site.toml").write_text(site)
+        run = feed("--config", tmp_path / "site.toml")
+        run.until(lambda: run.lines)  # in turn, the nine would take 45 seconds
+
+
+def test_rows_do_not_wait_for_a_camera_that_is_gone(feed):
+    with WebCamera() as camera:
+        run = feed("--camera", "gone", "--video", camera.url, "--tracks", "-", "--output", "jsonl")
+        run.write(mot_rows(10))
+        run.until(lambda: run.rows)
+    run.write(mot_rows(5010))
+    assert run.finish() == 0
+    assert "2 decided, 2 missed" in run.log
+
+
 def test_the_buffer_is_bounded_in_bytes(web_camera, monkeypatch):
-    monkeypatch.setattr(frames, "_BUFFER_BYTES", 3 * scene(0)[0].nbytes)
+    monkeypatch.setattr(live, "_BUFFER_BYTES", 3 * scene(0)[0].nbytes)
     video = open_video(web_camera.url)
-    live = frames.LiveFrames("a", video, None, 600)
-    eventually(lambda: live.count > 10)
-    live.close()
-    assert len(live.passed()) == live.count - 3
+    frames = live.LiveFrames("a", video, None, 600)
+    eventually(lambda: frames.count > 10)
+    frames.close()
+    assert len(frames.passed()) == frames.count - 3
 
 
 def test_tries_to_reach_a_camera_ever_more_slowly():
@@ -101,9 +123,9 @@ def test_tries_to_reach_a_camera_ever_more_slowly():
             return len(waits) == 9
 
     def refuse():
-        raise frames.Unreachable("no answer")
+        raise live.Unreachable("no answer")
 
-    assert frames.connect("a", refuse, Stop()) is None
+    assert live.connect("a", refuse, Stop()) is None
     assert waits == [0, 0.25, 0.5, 1, 2, 4, 8, 8, 8]
 
 

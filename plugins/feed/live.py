@@ -1,35 +1,23 @@
-"""A camera's frames in time: a live source drained into a bounded buffer, or a recording played at its own pace."""
+"""A live source, drained into a bounded buffer and reconnected when lost."""
 
 import logging
 import threading
 import time
-from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing
-from typing import NamedTuple
 
-import numpy as np
-
-from streamreid.errors import InputError
-from streamreid.inputs.rows import EPOCH_TIMES, frame_index, time_of
-from streamreid.inputs.video import Cursor, Unreachable, Video, nearest
+from streamreid.inputs.rows import EPOCH_TIMES, time_of
+from streamreid.inputs.video import Unreachable, Video, nearest
 from streamreid.service.text import printable
 from streamreid.tracks import Row
+from streamreid_plugins.feed.frame import Frame
 
 _log = logging.getLogger("streamreid")
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 8.0  # seconds between tries to reach a camera
 _BUFFER_BYTES = 2 * 2**30
 _MATCH_SECONDS = 0.25  # the most that a row's time may differ from its frame's, unless frames are further apart
 _PASSED_KEPT = 1000
-
-
-class Frame(NamedTuple):
-    number: int
-    """From 0."""
-    timestamp: float
-    """Seconds since 1970: when a live frame arrived, or when a recording's frame is due."""
-    image: np.ndarray
 
 
 def connect(name: str, open_source: Callable[[], Video], stop: threading.Event, wait: float = 0.0) -> Video | None:
@@ -64,7 +52,8 @@ class LiveFrames:
         self._frames: deque[Frame] = deque()
         self._bytes = 0
         self._unclaimed: deque[tuple[int, float]] = deque(maxlen=_PASSED_KEPT)
-        self._began = 0.0
+        self._began = self._last_dropped = 0.0
+        self._heard = time.monotonic()
         self._error: Exception | None = None
         self._changed = threading.Condition()
         self._stop = threading.Event()
@@ -79,12 +68,14 @@ class LiveFrames:
     def has_reached(self, row: Row, first_frame: int, timeout: float) -> bool:
         """Whether it can be told, within `timeout`, which frame is the row's."""
         with self._changed:
+            if time.monotonic() - self._heard > self._seconds and not self._error:  # the camera is lost
+                return True
             if (seconds := time_of(row, by_date=True)) is None:
                 return self._wait(lambda: self.count > (row.frame or 0) - first_frame, timeout)
             if not self._wait(lambda: self.count > 0, timeout):
                 return False
             wanted = self._date(seconds)
-            hopeless = not -self._tolerance() < wanted - time.time() < self._seconds  # camera lost, or clocks apart
+            hopeless = not -self._tolerance() < wanted - time.time() < self._seconds  # too old, or clocks apart
             return hopeless or self._wait(lambda: self._frames[-1].timestamp >= wanted, timeout)
 
     def find(self, row: Row, first_frame: int) -> Frame | None:
@@ -93,10 +84,9 @@ class LiveFrames:
             if (seconds := time_of(row, by_date=True)) is None:
                 place: int | None = (row.frame or 0) - first_frame - self._frames[0].number if self._frames else None
                 return self._frames[place] if place is not None and 0 <= place < len(self._frames) else None
-            stamps, wanted = [frame.timestamp for frame in self._frames], self._date(seconds)
-            place = nearest(stamps, wanted, 0.5 / self.fps)  # before the oldest frame, a nearer one has been dropped
-            near = place is not None and abs(stamps[place] - wanted) <= self._tolerance()
-            return self._frames[place] if place is not None and near else None
+            stamps, wanted = [self._last_dropped, *(frame.timestamp for frame in self._frames)], self._date(seconds)
+            place = nearest(stamps, wanted, self._tolerance())
+            return self._frames[place - 1] if place and abs(stamps[place] - wanted) <= self._tolerance() else None
 
     def passed(self, number: int | None = None) -> list[float]:
         """Give up the frames before `number`, or those that left the buffer. Returns the times of unclaimed ones."""
@@ -125,7 +115,8 @@ class LiveFrames:
         return self._changed.wait_for(condition, timeout)
 
     def _drop(self) -> None:
-        self._bytes -= self._frames.popleft().image.nbytes
+        _, self._last_dropped, image = self._frames.popleft()
+        self._bytes -= image.nbytes
 
     def _read(self, first: Video) -> None:
         video: Video | None = first
@@ -152,7 +143,7 @@ class LiveFrames:
             except Unreachable:
                 return
             with self._changed:
-                self._began = self._began or arrived
+                self._began, self._heard = self._began or arrived, time.monotonic()
                 self._frames.append(frame)
                 self._unclaimed.append(frame[:2])
                 self._bytes += frame.image.nbytes
@@ -162,73 +153,3 @@ class LiveFrames:
                 ):
                     self._drop()
                 self._changed.notify_all()
-
-
-class RecordedFrames:
-    """No frame is given before it is due. A file can wait, so no row is ever too late and nothing is buffered."""
-
-    reconnects = 0
-
-    def __init__(self, video: Video, start: float | None) -> None:
-        self.fps = video.fps
-        self.count = 0
-        self._times = list(video.times())
-        self._video, self._cursor, self._start = video, Cursor(video), start
-        if not self._times or self._cursor.image(0) is None:
-            raise InputError("the video has no frame that can be decoded")
-        # A binary fraction, so that the differences between timestamps round the same way in every run.
-        self._began = round(time.time() * 1024) / 1024
-        self._clock = time.monotonic()
-
-    @property
-    def played(self) -> bool:
-        """Whether the last frame is due."""
-        return self._position() >= self._times[-1]
-
-    @property
-    def exhausted(self) -> bool:
-        return self.count >= len(self._times)
-
-    def latest(self, after: int, timeout: float) -> Frame | None:
-        """The newest frame that is due, if one later than number `after` is due in time."""
-        if self.exhausted or not self._wait(after + 1, timeout):
-            return None
-        number = max(after + 1, bisect_right(self._times, self._position()) - 1)
-        frame = self._frame(number)
-        self.count = number + 1 if frame else len(self._times)  # a clip cut without re-encoding lists too many frames
-        return frame
-
-    def number(self, row: Row, first_frame: int) -> int:
-        """Raises InputError for a row that is outside the video."""
-        return frame_index(row, first_frame, self._times, self.fps, self._start)
-
-    def has_reached(self, row: Row, first_frame: int, timeout: float) -> bool:
-        return self._wait(self.number(row, first_frame), timeout)
-
-    def find(self, row: Row, first_frame: int) -> Frame | None:
-        """The row's frame, unless a later one has been read."""
-        number = self.number(row, first_frame)
-        return self._frame(number) if self.count - 1 <= number < len(self._times) else None
-
-    def passed(self, number: int | None = None) -> list[float]:
-        """Give up the frames before `number`. Returns the times of unclaimed ones."""
-        if number is None:
-            return []
-        unclaimed, self.count = self._times[self.count : number], number + 1
-        return [self._began + seconds for seconds in unclaimed]
-
-    def close(self) -> None:
-        self._video.close()
-
-    def _frame(self, number: int) -> Frame | None:
-        image = self._cursor.image(number)
-        return None if image is None else Frame(number, self._began + self._times[number], image)
-
-    def _position(self) -> float:
-        return time.monotonic() - self._clock
-
-    def _wait(self, number: int, timeout: float) -> bool:
-        early = self._times[min(number, len(self._times) - 1)] - self._position()
-        if early > 0:
-            time.sleep(min(early, timeout))
-        return early <= timeout
