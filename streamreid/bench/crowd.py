@@ -62,7 +62,10 @@ def _backdrop(place: int, size: tuple[int, int]) -> np.ndarray:
 
 
 class CrowdCamera:
-    """Drawing a person costs as much as the service spends on a frame, so each has a few poses, which are pasted."""
+    """Drawing a person costs as much as the service spends on a frame, so each has a few poses, which are pasted.
+
+    Nothing is wiped between frames: only what lies in a box is ever sent.
+    """
 
     def __init__(self, crowd: Crowd, number: int) -> None:
         self._crowd, self._random = crowd, random.Random(number)
