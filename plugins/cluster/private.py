@@ -40,7 +40,7 @@ def private_options() -> Iterator[dict[str, Any]]:
     # With the dashboard and usage reports both off, Ray still starts the dashboard's process, which asks the clouds'
     # metadata addresses where it is running. No option prevents that, and nothing here needs the process.
     with (
-        tempfile.TemporaryDirectory(prefix="streamreid-ray-", dir=short, ignore_cleanup_errors=True) as folder,
+        tempfile.TemporaryDirectory(prefix="streamreid-", dir=short, ignore_cleanup_errors=True) as folder,
         patch.object(Node, "start_api_server"),
         patch.object(Node, "start_monitor"),  # the autoscaler, which would take a fixed port
     ):
@@ -50,6 +50,6 @@ def private_options() -> Iterator[dict[str, Any]]:
             "resources": {"TPU": 0},  # or Ray asks the metadata service about any that it finds
             "object_store_memory": _OBJECT_STORE,
             "_node_ip_address": "127.0.0.1",
-            "_temp_dir": folder,
+            "_temp_dir": os.path.join(folder, "ray"),  # Ray opens its own folder to every user
             "_system_config": {"automatic_object_spilling_enabled": False},  # no pictures on disk
         }

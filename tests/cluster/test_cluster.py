@@ -215,6 +215,7 @@ def test_a_local_service_decides_as_the_engine_does_on_loopback_only_and_leaves_
         hosts = {end.ip.removeprefix("::ffff:") for each in connections for end in (each.laddr, each.raddr) if end}
         assert hosts and all(map(is_loopback, hosts))
         (session,) = {part.split("=")[1] for each in processes for part in each.cmdline() if "--session_dir=" in part}
+        assert Path(session).parents[1].stat().st_mode & 0o777 == 0o700
         assert service.stop() == 0
     until(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in processes))
     assert not os.path.exists(session)

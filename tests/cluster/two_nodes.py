@@ -12,7 +12,7 @@ from ray.cluster_utils import Cluster
 from streamreid_plugins.cluster.private import private_options
 
 with private_options() as options:
-    os.environ["RAY_TMPDIR"] = options["_temp_dir"]
+    os.environ["RAY_TMPDIR"] = os.path.dirname(options["_temp_dir"])
     cluster = Cluster()
     node = {"num_cpus": 2, "node_ip_address": "127.0.0.1", "resources": options["resources"]}
     try:
