@@ -207,7 +207,8 @@ def test_a_local_service_decides_as_the_engine_does_on_loopback_only_and_leaves_
     with Service(tmp_path, "--ray", "local") as service, Client(service.address, timeout=30) as client:
         for shot in scene.shots(30):
             sent = shot.camera, shot.image, shot.boxes, shot.track_ids, shot.timestamp
-            assert client.update(*sent) == engine.update(*sent)
+            # Not the confidences: a service counts the seconds for which it waited for its first frame.
+            assert [each.identity for each in client.update(*sent)] == [each.identity for each in engine.update(*sent)]
 
         processes = [root := psutil.Process(service.process.pid), *root.children(recursive=True)]
         assert not any("dashboard.py" in " ".join(process.cmdline()) for process in processes)
