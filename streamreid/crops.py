@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from math import floor
 from numbers import Real
 from typing import Any
 
@@ -63,8 +64,8 @@ def checked_tracks(boxes: Any, track_ids: Iterable[Any]) -> tuple[np.ndarray, li
 def _track_id(value: Any) -> TrackId:
     if isinstance(value, str):
         return checked_label(str(value), "a track id")
-    if isinstance(value, Real) and -(2**63) <= float(value) < 2**64 and value == int(value):  # type: ignore[call-overload]
-        return int(value)  # type: ignore[call-overload]
+    if isinstance(value, Real) and value % 1 == 0 and -(2**63) <= (whole := floor(value)) < 2**64:
+        return int(whole)
     raise InputError(f"a track id must be a 64-bit integer or a string, not {value!r:.40}")
 
 

@@ -20,8 +20,8 @@ def build() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,  # its tracebacks can show a camera's password
     )
-    commands = {name: getattr(import_module(f"streamreid.cli.{name}"), name) for name in _COMMANDS if os.path.exists(f"{os.path.dirname(__file__)}/{name}.py")}
-    commands |= {name: registry.load("commands", name) for name in registry.names("commands") if os.path.exists(f"{os.path.dirname(__file__)}/../../plugins/feed/command.py")}
+    commands = {name: getattr(import_module(f"streamreid.cli.{name}"), name) for name in _COMMANDS}
+    commands |= {name: registry.load("commands", name) for name in registry.names("commands")}
     for name, command in commands.items():
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)

@@ -169,7 +169,7 @@ def logarithms(matrices: np.ndarray) -> np.ndarray:
     """
     lanes = matrices.shape[2]
     work = np.empty((3, lanes), np.float32)
-    for _ in range(4):
+    for _ in range(6):
         for p in range(_ORDER - 1):
             for q in range(p + 1, _ORDER):
                 first, second = matrices[p], matrices[q]

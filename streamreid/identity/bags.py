@@ -10,7 +10,7 @@ from streamreid.identity.metric import Metric
 SIZE = 8
 """Appearances in a bag. Each is the mean of several crops."""
 _CANDIDATES = 24
-_NEAREST_SHARE = 0.3
+_NEAREST_SHARE = 0.15
 
 
 class Bags:

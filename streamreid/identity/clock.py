@@ -5,7 +5,7 @@ from dataclasses import dataclass
 _STEADY = 2.0  # seconds: the longest step between two frames that is believed at once
 _LEAP = 60.0  # seconds: the most by which one unproven step moves the timeline
 _PROOF = 3  # frames in a row that make a jump true
-_TICK = 1e-4  # keeps a camera's frames in order where their timestamps do not
+_TICK = 0.005  # seconds: the least step, which keeps frames in order and time moving where timestamps do not
 
 
 @dataclass(slots=True)
@@ -42,7 +42,8 @@ class CameraClock:
         step = timestamp - self.timestamp
         if step > _STEADY and (self._leaped or 0 <= timestamp - self._trusted <= _STEADY):
             return _TICK  # only the way back from a bad timestamp
-        return min(max(step, _TICK), _LEAP)
+        # Rounded, so that decisions do not depend on a clock's origin: seconds since 1970 keep seven decimals.
+        return min(max(round(step, 5), _TICK), _LEAP)
 
     def advance(self, timestamp: float) -> None:
         site = self._site

@@ -22,10 +22,7 @@ from streamreid.identity.threads import use_one_thread
 from streamreid.identity.tracks import Camera, Crop, Track
 from streamreid.settings import Settings, checked
 
-_BUSY_FRAMES = 8
-_KEEP_SECONDS = 0.045
-_MOST_STEPS = 8
-_SETTLED_CROPS = 2.5  # between two searches for a confirmed track
+_SETTLED_CROPS = 1.0  # between two searches for a confirmed track
 
 
 class Engine:
@@ -47,8 +44,6 @@ class Engine:
         self._site = Site(self.settings, self.describer, background)
         self.people = People(self._site)
         self.saved = Saved(self._site)
-        self._swept = self._kept = 0.0
-        self._busy_frames = 0
         use_one_thread()
 
     @property
@@ -147,23 +142,8 @@ class Engine:
         if plan.revised:
             for track in site.assigner.assign(camera, plan.revised):
                 site.fusion.contribute(track)
-        self._keep_up(bool(plan.wanted))
-        site.weighting.work(site.gallery.bags, site.fusion.crops)
-        if site.clock.now - self._swept > 1:
-            self._swept = site.clock.now
-            site.end_stale()
-        site.gallery.expire(16 + len(plan.wanted))
+        site.keep_up(len(plan.wanted))
         return [track.decision for track in tracks]
-
-    def _keep_up(self, busy: bool) -> None:
-        """Upkeep goes to frames that have no crop to describe. Where those are few, it is paced by time."""
-        site = self._site
-        self._busy_frames = self._busy_frames + 1 if busy else 0
-        steps = min(int((site.clock.now - self._kept) / _KEEP_SECONDS), _MOST_STEPS)
-        for _ in range(max(steps, self._busy_frames % _BUSY_FRAMES == 0)):
-            self._kept = site.clock.now
-            if twins := site.upkeep.step(site.fusion.crops):
-                site.merge(*twins)
 
     def _take_in(self, plan: Plan) -> tuple[Camera, list[Track]]:
         site = self._site
@@ -207,6 +187,6 @@ class Engine:
         frame = np.random.default_rng(0).integers(0, 256, (128, 512, 3), np.uint8)
         boxes = [[16.0 * place, 0, 16.0 * place + 16, 64] for place in range(30)]
         for step in range(12):
-            engine.update("camera", np.roll(frame, step % 2, 1), boxes, range(30), step / 2)
+            engine.update("camera", np.roll(frame, step % 2, 1), boxes, np.arange(30) + step // 8 * 30, step / 2)
         width, height = self.describer.size
         self.describer.describe(crops.cut(frame, np.array([[0, 0, 64, 128]]), (width, height)))

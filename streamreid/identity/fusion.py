@@ -10,7 +10,7 @@ from streamreid.identity.tracks import Crop, Track
 # Counts of crops are weighted by quality: a half-hidden crop counts as a quarter.
 _MEAN_CROPS = 8.0  # of each track count towards its camera's mean, so that all people count alike
 _MEMORY_CROPS = 40.0  # over which a track's mean is taken
-_SEAL_CROPS = 10.0  # behind each appearance in a bag
+_SEAL_CROPS = 12.0  # behind each appearance in a bag
 _TRUSTED = 0.5  # the confidence from which a matched track adds to its person's bag
 
 _SETTLED_CROPS = 1.5  # that a stay needs before a crop can be unlike it
@@ -19,9 +19,9 @@ _HELD_CROPS = 4  # doubtful crops after which they count as the same person afte
 _MOST_HELD = 12
 _CALM_SWAP = 0.005  # the odds of a swap where nothing happened to the track
 _RISKY_SWAP = 0.4  # and after a gap, or a full overlap with another box
-_SAME_ODDS = 0.03  # of a swap, below which a crop is fused at once
+_SAME_ODDS = 0.1  # of a swap, below which a crop is fused at once
 _SWAP_ODDS = 2.0  # and above which the track is split
-_OWN = 0.17  # by which a crop is more like its own track than like another track of its person
+_OWN = 0.19  # by which a crop is more like its own track than like another track of its person
 
 
 class Fusion:

@@ -16,7 +16,6 @@ _STAYS = 32  # kept for each person
 _SPARE_SLOTS = 20_000  # people in view are never dropped, and named people are not counted
 _NAMED = 10_000
 _EVENTS = 100_000  # kept for a caller who never takes them
-_DROPS_PER_FRAME = 16
 _LATELY = 500.0  # crops
 
 
@@ -59,7 +58,7 @@ class Gallery:
         self.next_number = max(self.next_number, identity.number + 1)
         self.identities[identity.number] = self.by_slot[identity.slot] = self._unnamed[identity.number] = identity
         self.changed[identity.number] = None
-        self.metric.people = len(self.identities)
+        self.metric.people += 1
         return identity
 
     def find(self, number: int) -> Identity:
@@ -196,6 +195,7 @@ class Gallery:
         self._trim_stays(target)
         self.set_name(target, target.name or source.name)
         self._delete(source)
+        self.metric.people -= 1
         self.events.append(Event("merged", self.timestamp, target.number, source.number, target.name))
 
     def drop(self, identity: Identity, forgotten: bool = False) -> None:
@@ -212,7 +212,7 @@ class Gallery:
         self.bags.release(identity.slot)
         identity.alive, identity.name, identity.stays, identity.founder = False, None, [], None
 
-    def expire(self, most: int = _DROPS_PER_FRAME) -> None:
+    def expire(self, most: int) -> None:
         """Drop unnamed people who are too old or too many: a few at a time, so that no frame waits long."""
         for _ in range(min(most, len(self._unnamed))):
             oldest = next(iter(self._unnamed.values()))

@@ -12,11 +12,12 @@ NOBODY = -1
 """In place of a stay's number, for a query that brought nothing to the gallery."""
 _UNLIKE = 0.03  # the likelihood ratio below which a person is not considered
 _NEGLIGIBLE = 0.01  # of the weight of "someone new"
-_OVERLAP = 1.0  # seconds for which a new track may share its person with the one it replaces
-_LEARNING_CROPS = 10  # of each track teach the calibration, so that long tracks do not rule it
+_OVERLAP = 2.0  # seconds for which a new track may share its person with the one it replaces
+_LEARNING_CROPS = 20  # of each track teach the calibration, so that long tracks do not rule it
+_FIRST_PEOPLE = 3  # similarities among so few say little of those to come
 _STRANGERS = 7  # people of the gallery from whom a crop learns
 _BESIDE = 2  # and people in the same frame
-_DOUBT = 1.0  # the prior odds that one of the gallery is the track's own person, under another number
+_DOUBT = 2.0  # the prior odds that one of the gallery is the track's own person, under another number
 
 
 class Matcher:
@@ -58,15 +59,11 @@ class Matcher:
             if weight > _NEGLIGIBLE * prior.new and self.is_free(person, stay, camera.clock.unproven):
                 odds[person] = weight
                 arrival[way] += ratio * arriving
-        total, best = sum(odds.values()), max(odds, key=odds.__getitem__)
+        total = sum(odds.values())
         track.odds, track.arrival = odds, [share / total for share in arrival]
-        if track.crops <= _LEARNING_CROPS:
-            if best:
-                self._calibration.learn_match(
-                    track.view, similarities[people.index(best)], track.weight, odds[best] / total
-                )
-            if track.crops % 3 == 1 or self._calibration.is_young(track.view):
-                self._learn_strangers(camera, track)
+        due = track.crops % 3 == 1 or self._calibration.is_young(track.view)
+        if due and track.crops <= _LEARNING_CROPS and gallery.metric.people > _FIRST_PEOPLE:
+            self._learn_strangers(camera, track)
 
     def is_free(self, person: Identity, stay: Stay, ahead: float = 0.0) -> bool:
         """Whether the stay could be this person's, if they are not overdue `ahead` seconds from now.
@@ -98,4 +95,4 @@ class Matcher:
         }
         if doubts:
             similarities = self._similarities(track.query, track.view, track.stay.number, list(doubts))
-            self._calibration.learn_strangers(track.view, similarities, track.weight, np.array(list(doubts.values())))
+            self._calibration.learn(track.view, similarities, track.weight, np.array(list(doubts.values())))

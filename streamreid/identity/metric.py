@@ -17,6 +17,8 @@ _EARLY_RIDGE = 25.0  # more of it, divided by the count of crops seen
 _BETWEEN = 0.08  # the weight of the scatter between tracks
 _BETWEEN_PEOPLE = 30.0  # with few people that scatter is the people themselves, so it is faded in
 _MEAN_DOUBT = 0.4  # the variance between people, in units of that within a track
+# More of it for the first three people or so, when a metric that has seen so little makes every difference large.
+_FIRST_DOUBT = 200.0
 _PRIOR_TRACKS = 1.0  # by which a view's mean is drawn to the site's
 _MEAN_WINDOW = 100.0  # tracks
 _SCATTER_WINDOW = 20_000.0  # crops
@@ -65,6 +67,7 @@ class Metric:
         self.means = np.zeros((4, self.length), np.float32)
         self.weights = np.zeros(4, np.float32)
         self.people = 0
+        """How many it has learned from."""
         self.whitening = [np.eye(size, dtype=np.float32) for size in parts]
         self.version = 0
         self._unused = 0
@@ -93,7 +96,8 @@ class Metric:
         if isinstance(views, int):
             views = np.array([views] * len(vectors))
         result = np.empty((len(vectors), self.width), np.float32)
-        doubt = _MEAN_DOUBT / max(self.people, 1)
+        people = max(self.people, 2)
+        doubt = _MEAN_DOUBT / people + _FIRST_DOUBT / people**5
         for index, part in enumerate(self._slices):
             _embed(
                 vectors, views, self.means, self.weights, _PRIOR_TRACKS, self.whitening[index], part.start, doubt,

@@ -6,9 +6,9 @@ from streamreid.identity.tracks import Camera, Identity, Stay, Track
 
 NEW, BACK, ACROSS, ELSEWHERE = WAYS = range(4)
 """How a person arrives: unseen before, back in the camera that saw them last, from another, or still in view there."""
-FIRST_ARRIVALS = (3.0, 4.0, 4.0, 1.5)
+FIRST_ARRIVALS = (2.0, 2.5, 2.5, 1.0)
 _ARRIVALS_WINDOW = 200.0
-_REGULARS = 0.5  # the share of returns that goes to people as much as they were seen lately, not to all alike
+_REGULARS = 0.25  # the share of returns that goes to people as much as they were seen lately, not to all alike
 _SAME_ID_ODDS = 30.0  # that a track id which comes back after its track had ended is the same person
 
 _LOST_SECONDS = 2.0  # the mean time for which a tracker loses a person who is still there
@@ -62,6 +62,17 @@ class Prior:
             arriving *= 1 - 0.8 * exp(-gap / _AWAY_SECONDS)
             carrying_on += _carrying_on(lost, stay, gap)
         return arriving, carrying_on, way
+
+
+def linked(one: Identity, other: Identity) -> float:
+    """The odds, by place and time alone, that a stay of either person carries on one of the other's."""
+    odds = 0.0
+    for stay in one.stays:
+        for near in other.stays:
+            first, second = (stay, near) if stay.start < near.start else (near, stay)
+            if (gap := second.start - first.end) < 6 * _LOST_SECONDS and stay.camera == near.camera:
+                odds += _carrying_on(first, second, max(gap, 0.0))
+    return odds
 
 
 def _carrying_on(lost: Stay, stay: Stay, gap: float) -> float:

@@ -11,6 +11,7 @@ from streamreid.errors import StreamReidError
 from streamreid.identity.site import Site
 from streamreid.identity.tracks import Stay
 
+_CROWD = 5  # people
 _FLOATS = np.dtype("<f4")
 
 
@@ -47,11 +48,12 @@ class _Site(Struct):
     now: float
     age: float
     crops: int
+    people: int
     cameras: list[_Camera]
     mean: bytes
     weight: float
     scatters: list[tuple[float, list[bytes]]]
-    """Within tracks and between them: a count, and each part's matrix."""
+    """Within tracks, then between them if that is kept: a count, and each part's matrix."""
     calibration: list[float]
 
 
@@ -102,18 +104,23 @@ class Saved:
         )
 
     def site(self) -> bytes:
-        """What was learned about the cameras. It holds sums over all people, and nothing of any one."""
+        """What was learned about the cameras. A sum over only a few people would describe them, and is left out."""
         site, metric = self._site, self._gallery.metric
+        crowd = metric.people >= _CROWD
+        kept = (metric.weights >= _CROWD) & crowd
+        means, weights = np.where(kept[:, None], metric.means, 0), metric.weights * kept
         cameras = []
         for camera in site.cameras.values():
             views = slice(camera.view(False), camera.view(True) + 1)
-            tone, means = _pack(camera.tone.histograms), _pack(metric.means[views])
-            cameras.append(_Camera(camera.name, camera.arrivals, tone, means, metric.weights[views].tolist()))
-        scatters = [(each.count, [_pack(total.T) for total in each.sums]) for each in (metric.within, metric.between)]
+            tone = _pack(camera.tone.histograms)
+            cameras.append(_Camera(camera.name, camera.arrivals, tone, _pack(means[views]), weights[views].tolist()))
+        scatters = [(metric.within.count, [_pack(total.T) for total in metric.within.sums])]
+        if crowd:
+            scatters.append((metric.between.count, [_pack(total.T) for total in metric.between.sums]))
         return msgspec.msgpack.encode(
             _Site(
-                site.space, metric.parts, site.clock.now, site.clock.age, site.fusion.crops, cameras,
-                _pack(metric.means[0]), float(metric.weights[0]), scatters,
+                site.space, metric.parts, site.clock.now, site.clock.age, site.fusion.crops, metric.people, cameras,
+                _pack(means[0]), float(weights[0]), scatters,
                 site.calibration.table.ravel().tolist(),
             )
         )  # fmt: skip
@@ -128,11 +135,11 @@ class Saved:
                 self._adopt(source.space, source.parts, len(people))
             if learned and learned.space == self.space:
                 self._restore_site(learned)
-            gallery.metric.people = len(people)
-            for _ in gallery.metric.refresh():
-                pass
             for person in people:
                 self._restore_person(person)
+            gallery.metric.people = max(learned.people if learned else 0, len(people))
+            for _ in gallery.metric.refresh():
+                pass
         except (msgspec.DecodeError, ValueError, IndexError) as error:
             raise StreamReidError(f"the saved gallery is damaged: {error}") from error
         gallery.bags.refresh_all()
@@ -162,7 +169,7 @@ class Saved:
             camera.tone.refresh()
         _unpack(saved.mean, metric.means[0])
         metric.weights[0] = saved.weight
-        for scatter, (count, sums) in zip((metric.within, metric.between), saved.scatters, strict=True):
+        for scatter, (count, sums) in zip((metric.within, metric.between), saved.scatters, strict=False):
             scatter.count = count
             for data, total in zip(sums, scatter.sums, strict=True):
                 _unpack(data, total.T)
@@ -181,5 +188,5 @@ class Saved:
             view = int(each.grey) if each.camera is None else site.camera(each.camera).view(each.grey)
             _unpack(each.vector, bags.raw[person.slot, place])
             bags.views[person.slot, place], bags.crops[person.slot, place] = view, each.crops
-            if gallery.metric.weights[0] < 1:
+            if gallery.metric.weights[view] < _CROWD:
                 gallery.metric.learn_mean(view, bags.raw[person.slot, place], 1 / len(saved.appearances))

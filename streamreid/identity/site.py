@@ -18,6 +18,8 @@ from streamreid.identity.upkeep import Upkeep
 from streamreid.identity.weighting import Weighting
 from streamreid.settings import Settings
 
+_STEP_SECONDS = 0.025  # between two frames buy one step of upkeep
+_MOST_STEPS = 8
 _ABANDONED = 60.0  # seconds of silence after which a camera's place may go to a new one
 
 
@@ -38,6 +40,8 @@ class Site:
         self.assigner = Assigner(self.gallery, self.matcher, settings.false_match_rate)
         self.upkeep = Upkeep(self.gallery, self.matcher, settings.false_match_rate)
         self.follower = Follower(self.gallery, self.assigner, self.upkeep)
+        self._kept = self._swept = 0.0
+        self._busy_frames = 0
 
     def accept(self, samples: Samples) -> None:
         """Check that samples can be compared with the gallery. The first ones settle that: pixels or embeddings."""
@@ -74,6 +78,21 @@ class Site:
         for track in list(camera.tracks.values()):
             self.follower.end(camera, track)
         self.count_in_view()
+
+    def keep_up(self, crops: int) -> None:
+        """The work between frames, after one with so many crops. It goes to frames without any, or with time to spare."""
+        now = self.clock.now
+        self._busy_frames = self._busy_frames + 1 if crops else 0
+        spare = min(int((now - self._kept) / _STEP_SECONDS), _MOST_STEPS) - bool(crops)
+        self._kept = now
+        for _ in range(max(spare, self._busy_frames % _MOST_STEPS == 0)):
+            if twins := self.upkeep.step(self.fusion.crops):
+                self.merge(*twins)
+        self.weighting.work(self.gallery.bags, self.fusion.crops)
+        if now - self._swept > 1:
+            self._swept = now
+            self.end_stale()
+        self.gallery.expire(2 + 2 * crops + max(spare, 0) * _MOST_STEPS)
 
     def end_stale(self) -> None:
         """End the tracks of cameras that have fallen silent."""

@@ -1,0 +1,48 @@
+"""The installed product, away from the checkout. Its dependencies are borrowed from the running environment."""
+
+import configparser
+import os
+import shutil
+import site
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_every_package_is_listed():
+    config = configparser.ConfigParser()
+    config.read(ROOT / "setup.cfg")
+    folders = [
+        path.parent.relative_to(ROOT) for top in ("streamreid", "plugins") for path in (ROOT / top).rglob("*.py")
+    ]
+    found = {".".join(folder.parts).replace("plugins", "streamreid_plugins", 1) for folder in folders}
+    assert set(config["options"]["packages"].split()) == found
+
+
+@pytest.mark.parametrize("code", ["from streamreid import Client", "from streamreid.cli.main import build; build()"])
+def test_the_client_and_the_help_load_neither_numba_nor_faiss(code):
+    check = f"import sys; {code}; print(sorted({{'numba', 'faiss'}} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "[]"
+
+
+def test_a_built_wheel_runs_the_demo(tmp_path):
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "*.egg-info", "build"))
+    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, source], check=True)
+    shutil.rmtree(source)
+    venv.create(tmp_path / "env")
+    (libraries,) = (tmp_path / "env").glob("lib/*/site-packages")
+    python, (wheel,) = tmp_path / "env" / "bin" / "python", tmp_path.glob("*.whl")
+    subprocess.run([sys.executable, "-m", "pip", "--python", python, "install", "-q", "--no-deps", wheel], check=True)
+    (libraries / "borrowed.pth").write_text(os.linesep.join(site.getsitepackages()))
+    demo = subprocess.run([python.with_name("streamreid"), "demo"], cwd=tmp_path, capture_output=True, text=True)
+    assert demo.returncode == 0, demo.stderr
+    assert "synthetic" in demo.stdout
+    assert (tmp_path / "streamreid-demo" / "demo.png").stat().st_size > 10_000
+    assert list(libraries.glob("streamreid/identity/__pycache__/*.nbi")), (
+        "the wheel's own kernels were not the ones run"
+    )
