@@ -112,11 +112,13 @@ class Cameras:
 
 
 def _flood(address: str) -> None:
+    """Sends as fast as it can, with timestamps from a true clock, and reads nothing."""
     socket = zmq.Context().socket(zmq.DEALER)
     socket.connect(address)
-    frames = [protocol.encode(_frame(-1, tick, 0)) for tick in range(1000)]
+    started = time.monotonic()
     while True:
-        for frame in frames:
+        frame = protocol.encode(_frame(-1, int((time.monotonic() - started) * FPS), 0))
+        for _ in range(100):
             socket.send(frame)
 
 

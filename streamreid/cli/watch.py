@@ -48,8 +48,9 @@ def _as_text(item: "Notice | Snapshot", gaps: int) -> str:
 
     if isinstance(item, Notice):
         return f"{text.moment(item.event.timestamp)}  {text.describe(item.event)}"
-    lines = [f"{'some events were missed; ' if gaps else ''}{len(item.tracks)} in view"]
-    for track in item.tracks:
+    tracks = [track for track in item.tracks if track.in_view]
+    lines = [f"{'some events were missed; ' if gaps else ''}{len(tracks)} in view"]
+    for track in tracks:
         lines.append(
             text.printable(f"  {track.camera} track {track.decision.track_id}: {text.verdict(track.decision)}")
         )

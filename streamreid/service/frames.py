@@ -94,7 +94,13 @@ class Frames:
         self.on_crops: Callable[[protocol.Frame, list[int], np.ndarray], None] | None = None
         self._lanes: dict[str, Lane] = {}
         self._open: dict[str, Lane] = {}  # those with a frame in progress
-        self.queue: deque[Lane] = deque()
+        self._begun: deque[Lane] = deque()
+        self._fresh: deque[Lane] = deque()
+
+    @property
+    def due(self) -> bool:
+        """Whether any camera awaits a turn."""
+        return bool(self._begun or self._fresh)
 
     def add_frame(self, frame: protocol.Frame, peer: bytes, answer: Answer) -> None:
         now = monotonic()
@@ -132,7 +138,7 @@ class Frames:
 
     def take_turn(self) -> None:
         """Advance by one stage the camera whose turn it is."""
-        lane = self.queue.popleft()
+        lane = (self._begun or self._fresh).popleft()
         lane.queued = False
         job = lane.active or lane.waiting
         if job is None:
@@ -256,7 +262,7 @@ class Frames:
     def _enqueue(self, lane: Lane) -> None:
         if not lane.queued:
             lane.queued = True
-            (self.queue.appendleft if lane.active else self.queue.append)(lane)
+            (self._begun if lane.active else self._fresh).append(lane)
 
     def _new_lane(self, camera: str, now: float) -> Lane:
         if len(self._lanes) >= limits.CAMERAS:

@@ -57,15 +57,15 @@ class Loop:
         watched = [(target, int(zmq.POLLIN)) for target in (sockets.requests, self._bell.fileno())]
         due, served = 0.0, 0.0
         while not self._stopping:
-            wait = 0 if frames.queue else max(0, math.ceil((due - monotonic()) * 1000))
+            wait = 0 if frames.due else max(0, math.ceil((due - monotonic()) * 1000))
             for source, _ in zmq.zmq_poll(watched, wait):
                 if source is sockets.requests:
-                    self._read(max(_SLICE / 4, served))
+                    self._read(max(_SLICE, served))
                 else:
                     self._bell.recv(4096)
                     self.run_posted()
             started = now = monotonic()
-            while frames.queue and now - started < _SLICE:
+            while frames.due and now - started < _SLICE:
                 frames.take_turn()
                 now = monotonic()
             served = now - started
@@ -142,15 +142,21 @@ class Loop:
         except Exception as error:
             answer(self.refusal(request, error))
 
-    def _read(self, seconds: float) -> None:
-        """Reading gets as much time as the turns had: enough to shed a backlog, too little for a flood to starve them.
+    def _read(self, served: float) -> None:
+        """Read for up to three times as long as the turns have just had: shedding must outrun any backlog.
 
-        ZeroMQ hands over one message from each peer in turn, so a flood does not hide anyone else's frames.
+        ZeroMQ hands over one message from each peer in turn. If a peer comes round again at once, then only a few are
+        flooding and everyone else has been heard, so the flood gets little time.
         """
-        until = monotonic() + seconds
-        self.handle(*self._sockets.receive())
-        while self._sockets.pending() and monotonic() < until:
-            self.handle(*self._sockets.receive())
+        started = monotonic()
+        recent: deque[bytes] = deque(maxlen=3)
+        while True:
+            request, peer, answer, role = self._sockets.receive()
+            self.handle(request, peer, answer, role)
+            allowed = served / 4 if peer in recent else served * 3
+            if monotonic() - started > allowed or not self._sockets.pending():
+                return
+            recent.append(peer)
 
     def _refused(self, error: protocol.Error) -> protocol.Error:
         self.tally.refused += 1
