@@ -12,9 +12,9 @@ from scipy.linalg import blas, lapack
 
 from streamreid.features.jit import kernel
 
-_RIDGE = 0.15  # of the mean variance, added to every direction
-_EARLY_RIDGE = 25.0  # more of it, divided by the count of crops seen
-_BETWEEN = 0.08  # the weight of the scatter between tracks
+_RIDGE = 0.25  # of the mean variance, added to every direction
+_EARLY_RIDGE = 40.0  # more of it, divided by the count of crops seen
+_BETWEEN = 0.13  # the weight of the scatter between tracks
 _BETWEEN_PEOPLE = 30.0  # with few people that scatter is the people themselves, so it is faded in
 _MEAN_DOUBT = 0.4  # the variance between people, in units of that within a track
 # More of it for the first three people or so, when a metric that has seen so little makes every difference large.
@@ -23,7 +23,7 @@ _PRIOR_TRACKS = 1.0  # by which a view's mean is drawn to the site's
 _MEAN_WINDOW = 100.0  # tracks
 _SCATTER_WINDOW = 20_000.0  # crops
 _BATCH = 32
-_NETWORK_SHARE = 0.7
+_NETWORK_SHARE = 0.75
 SITE = 0
 """The view of pictures that came from no camera."""
 

@@ -9,9 +9,9 @@ from streamreid.features.jit import kernel
 from streamreid.identity.tracks import Box, Camera, Track
 
 FAULTS = ("", "not finite", "empty", "outside the frame")
-_QUICK = 0.1  # seconds between crops of a new track, or of one that may have been swapped
+_QUICK = 0.07  # seconds between crops of a new track, or of one that may have been swapped
 _SLOW = 1.6  # and of a settled one
-_GROWTH = 0.05  # seconds added for each crop
+_GROWTH = 0.07  # seconds added for each crop
 _CLEAR = 0.6  # the quality from which a crop is taken when due; poorer ones wait longer
 _HIDDEN = 0.4  # and below which it is taken only of a track that has nothing better
 _BLURRED = 0.5  # of a track's usual sharpness, below which a crop counts for less
