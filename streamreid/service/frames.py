@@ -4,6 +4,7 @@ The rules:
 - A camera has one frame in progress and at most one waiting. A newer frame replaces the waiting one.
 - Cameras take turns, and a replaced frame keeps its place, so a flood delays the others by one turn at most.
 - A frame in progress goes before new ones: under overload, work that was begun is not wasted.
+- New frames wait while many crops are on their way, or more would be fetched than can be described in time.
 - Crops that are not being described by the client's deadline are dropped; their frame is decided without them.
 - Every request gets exactly one reply.
 """
@@ -28,6 +29,9 @@ from streamreid.service.metrics import Tally
 from streamreid.service.sockets import Answer
 
 _DISPLACE = 60.0  # seconds of silence after which a camera gives up its place to a new one, at the limit
+# Crops on their way that hold back new frames: about 30 ms of work. No one camera counts for more than a quarter, and
+# none for longer than a slow network's round trip, so a client that never answers holds back nobody.
+_IN_FLIGHT, _ROUND_TRIP = 100, 0.02
 
 
 class Pool(Protocol):
@@ -94,13 +98,22 @@ class Frames:
         self.on_crops: Callable[[protocol.Frame, list[int], np.ndarray], None] | None = None
         self._lanes: dict[str, Lane] = {}
         self._open: dict[str, Lane] = {}  # those with a frame in progress
+        self._asked: dict[str, tuple[float, int]] = {}  # by camera: when, and how many crops count
         self._begun: deque[Lane] = deque()
         self._fresh: deque[Lane] = deque()
 
     @property
     def due(self) -> bool:
-        """Whether any camera awaits a turn."""
-        return bool(self._begun or self._fresh)
+        """Whether a camera can take a turn now."""
+        if self._begun or not self._fresh:
+            return bool(self._begun)
+        recently = monotonic() - _ROUND_TRIP
+        return sum(count for when, count in self._asked.values() if when > recently) < _IN_FLIGHT
+
+    @property
+    def waiting(self) -> bool:
+        """Whether a new frame awaits its turn, even if it is held back."""
+        return bool(self._fresh)
 
     def add_frame(self, frame: protocol.Frame, peer: bytes, answer: Answer) -> None:
         now = monotonic()
@@ -121,6 +134,7 @@ class Frames:
         if not lane or not job or job.answer or (job.peer, job.frame.id) != (peer, message.id):
             answer(protocol.Shed(id=message.id))
             return
+        self._asked.pop(message.camera, None)
         self._enqueue(lane)  # if these crops are refused, its turn decides the frame without them
         pictures = unpack_crops(message.pixels, self._engine.describer.size)
         if len(pictures) != len(job.plan.wanted):
@@ -207,6 +221,7 @@ class Frames:
             job.answer(protocol.Want(plan.regions.tolist(), self._engine.describer.size, id=frame.id))
             job.answer = None
             self._open[frame.camera] = lane
+            self._asked[frame.camera] = now, min(len(plan.wanted), _IN_FLIGHT // 4)
         else:
             self._finish(lane, job, None)
 
@@ -252,6 +267,7 @@ class Frames:
     def _close(self, lane: Lane) -> None:
         lane.active = None
         self._open.pop(lane.stats.camera, None)
+        self._asked.pop(lane.stats.camera, None)
 
     def _shed(self, lane: Lane, job: Job) -> None:
         lane.stats.shed_frames += 1

@@ -57,7 +57,7 @@ class Loop:
         watched = [(target, int(zmq.POLLIN)) for target in (sockets.requests, self._bell.fileno())]
         due, served = 0.0, 0.0
         while not self._stopping:
-            wait = 0 if frames.due else max(0, math.ceil((due - monotonic()) * 1000))
+            wait = 0 if frames.due else 1 if frames.waiting else max(0, math.ceil((due - monotonic()) * 1000))  # ms
             for source, _ in zmq.zmq_poll(watched, wait):
                 if source is sockets.requests:
                     self._read(max(_SLICE, served))

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 from streamreid import Client
 from streamreid.features.describer import Describer
+from streamreid.service import frames
 from tests.service.support import PATIENT, blank_crops, eventually, frame_message, raw, walk
 
 
@@ -109,3 +110,17 @@ def test_changes_while_a_frame_waits_for_its_crops(server, client):
         other.end_camera("raw")
         assert peer.ask(**blank_crops(want))["type"] == "shed"
         assert all(track.camera != "raw" for track in other.snapshot().tracks)
+
+
+def test_no_more_crops_are_fetched_than_can_be_described(server, monkeypatch):
+    monkeypatch.setattr(frames, "_IN_FLIGHT", 8)
+    monkeypatch.setattr(frames, "_ROUND_TRIP", PATIENT)
+    with raw(server.address) as peer:
+        wants = [peer.ask(**frame_message(camera)) for camera in "abcd"]
+        peer.send(**frame_message("e", id=2))
+        assert not peer.socket.poll(200)
+        assert peer.ask(**blank_crops(wants[0], "a"))["type"] == "decisions"
+        assert peer.receive()["id"] == 2
+        peer.send(**frame_message("f", id=3))
+        monkeypatch.setattr(frames, "_ROUND_TRIP", 0.02)
+        assert peer.receive()["id"] == 3
