@@ -11,40 +11,44 @@ SAME_VIEW, OTHER_CAMERA, OTHER_LIGHT = KINDS = range(3)
 # matches is unstable: each false match lowers it, which brings more.
 _MATCH_MEAN = np.array([0.44, 0.39, 0.33])
 _MATCH_SPREAD = 0.115
-_TEMPER = 1.0  # strangers' similarities have a longer tail than a normal density's
+_DOUBT = 2.0  # the prior odds that one of the gallery is a track's own person, under another number
 _HALF_CROPS = 0.5  # with this many crops, half of a track's mean is noise
 
-_PAIRS, _MEAN, _VARIANCE = range(3)
-_PRIOR_SPREAD = 0.12
-_PRIOR_PAIRS = 100.0
+# Among a thousand strangers some are far more alike than a normal density allows, and each false match brings more.
+# So a ratio is capped by the strangers' own tail: exponential from two deviations up, at the rate and length seen.
+_MATCH_DENSITY = 1.0  # the most that the density of one person's similarities is taken to be, in that tail
+_SMALL_GALLERY = 300.0  # below this the cap is eased: the tail is then mostly duplicates of the track's own person
+
+_PAIRS, _MEAN, _VARIANCE, _TAIL_RATE, _TAIL_LENGTH = range(5)
+_PRIOR = 100.0, 0.0, 0.12**2, 0.035, 0.06
 _WINDOW_PAIRS = 3000.0
 
 
 class Calibration:
-    """The running mean and spread of strangers' similarities, for a colour or a grey track and each kind of pair."""
+    """Running statistics of strangers' similarities, for a colour or a grey track and each kind of pair."""
 
     def __init__(self) -> None:
-        self.table = np.zeros((2, len(KINDS), 3))
-        self.table[:] = _PRIOR_PAIRS, 0.0, _PRIOR_SPREAD**2
+        self.table = np.tile(_PRIOR, (2, len(KINDS), 1))
 
-    def learn(self, view: int, similarities: np.ndarray, crops: float, doubts: np.ndarray) -> None:
-        """`similarities` (n, kinds) are a track's to n people, each with the prior odds `doubts` of being its own."""
-        shares = 1 / (1 + doubts * self.ratios(view, similarities, crops))
-        _learn(self.table[view & 1], similarities, shares, _signal(crops))
+    def learn(self, view: int, similarities: np.ndarray, crops: float, known: int, unsure: list[bool]) -> None:
+        """`similarities` (n, kinds) are a track's to n of `known` people. Those marked `unsure` may be its own."""
+        ratios = self.ratios(view, similarities, crops, known)
+        _learn(self.table[view & 1], similarities, 1 / (1 + ratios * unsure * (_DOUBT / known)), _signal(crops))
 
     def is_young(self, view: int) -> bool:
         return bool(self.table[view & 1, SAME_VIEW, _PAIRS] < _WINDOW_PAIRS / 3)
 
-    def ratios(self, view: int, similarities: np.ndarray, crops: float) -> np.ndarray:
+    def ratios(self, view: int, similarities: np.ndarray, crops: float, known: int) -> np.ndarray:
         """(n,): how many times likelier each row of similarities is for the same person than for a stranger.
 
-        NaN marks a kind of pair that there is none of. A row of NaN gives 0.
+        NaN marks a kind of pair that there is none of; a row of NaN gives 0. The gallery holds `known` people.
         """
-        return _ratios(self.table[view & 1], similarities, _signal(crops), _MATCH_MEAN, _MATCH_SPREAD, _TEMPER)
+        ceiling = _MATCH_DENSITY * (1 + (_SMALL_GALLERY / max(known, 1)) ** 2)
+        return _ratios(self.table[view & 1], similarities, _signal(crops), _MATCH_MEAN, ceiling)
 
     def ratio(self, view: int, similarity: float, crops: float) -> float:
         """As `ratios`, for one pair from one view."""
-        return float(self.ratios(view, np.array([[similarity, np.nan, np.nan]]), crops)[0])
+        return float(self.ratios(view, np.array([[similarity, np.nan, np.nan]]), crops, 1)[0])
 
 
 def _signal(crops: float) -> float:
@@ -55,31 +59,36 @@ def _signal(crops: float) -> float:
 def _learn(table: np.ndarray, similarities: np.ndarray, shares: np.ndarray, signal: float) -> None:
     for index, row in enumerate(similarities):
         for kind, value in enumerate(row):
-            if not np.isnan(value):
-                line = table[kind]
-                # Clipped: the first few people are each other's opposites, and a stranger may be a duplicate.
-                spread = np.sqrt(line[_VARIANCE])
-                deviation = min(max(value / np.sqrt(signal) - line[_MEAN], -2 * spread), 3 * spread)
-                line[_PAIRS] = min(line[_PAIRS] + shares[index] * signal, _WINDOW_PAIRS)
-                step = shares[index] * signal / line[_PAIRS]
-                line[_MEAN] = max(line[_MEAN] + step * deviation, 0.0)
-                line[_VARIANCE] += step * (deviation**2 + 1e-4 - line[_VARIANCE])
+            if np.isnan(value):
+                continue
+            line = table[kind]
+            line[_PAIRS] = min(line[_PAIRS] + shares[index] * signal, _WINDOW_PAIRS)
+            step, spread = shares[index] * signal / line[_PAIRS], np.sqrt(line[_VARIANCE])
+            deviation = value / np.sqrt(signal) - line[_MEAN]
+            excess = deviation - 2 * spread
+            line[_TAIL_RATE] = max(line[_TAIL_RATE] + step * ((excess > 0) - line[_TAIL_RATE]), 0.005)
+            if excess > 0:
+                line[_TAIL_LENGTH] += min(step / line[_TAIL_RATE], 0.2) * (excess + 1e-3 - line[_TAIL_LENGTH])
+            # Clipped: the first few people are each other's opposites, and a stranger may be a duplicate.
+            deviation = min(max(deviation, -2 * spread), 3 * spread)
+            line[_MEAN] = max(line[_MEAN] + step * deviation, 0.0)
+            line[_VARIANCE] += step * (deviation**2 + 1e-4 - line[_VARIANCE])
 
 
 @kernel
 def _ratios(
-    table: np.ndarray, similarities: np.ndarray, signal: float, matches: np.ndarray, match_spread: float, temper: float
+    table: np.ndarray, similarities: np.ndarray, signal: float, matches: np.ndarray, ceiling: float
 ) -> np.ndarray:
     """Two normal densities of one pooled variance, so that the evidence never falls as the similarity rises."""
-    ratios = np.empty(len(similarities))
-    for index, row in enumerate(similarities):
-        total = count = 0.0
-        for kind, value in enumerate(row):
+    totals, counts = np.zeros(len(similarities)), np.zeros(len(similarities))
+    for kind, line in enumerate(table):
+        low, spread = line[_MEAN], np.sqrt(line[_VARIANCE])
+        high = max(matches[kind], low + 3 * spread)  # where strangers are alike, ask for more
+        slope = signal * (high - low) / ((spread**2 + _MATCH_SPREAD**2) / 2)
+        cap = np.log(ceiling * line[_TAIL_LENGTH] / line[_TAIL_RATE])
+        for index, value in enumerate(similarities[:, kind] / np.sqrt(signal)):
             if not np.isnan(value):
-                low, variance = table[kind, _MEAN], table[kind, _VARIANCE]
-                high = max(matches[kind], low + 3 * np.sqrt(variance))  # where strangers are alike, ask for more
-                slope = temper * (high - low) / ((variance + match_spread**2) / 2)
-                total += np.exp(min(max(slope * signal * (value / np.sqrt(signal) - (low + high) / 2), -40.0), 40.0))
-                count += 1
-        ratios[index] = total / count if count else 0.0
-    return ratios
+                evidence = min(slope * (value - (low + high) / 2), cap + (value - low - 2 * spread) / line[_TAIL_LENGTH])
+                totals[index] += np.exp(min(max(evidence, -40.0), 40.0))
+                counts[index] += 1
+    return totals / np.maximum(counts, 1)

@@ -17,7 +17,6 @@ _LEARNING_CROPS = 20  # of each track teach the calibration, so that long tracks
 _FIRST_PEOPLE = 3  # similarities among so few say little of those to come
 _STRANGERS = 7  # people of the gallery from whom a crop learns
 _BESIDE = 2  # and people in the same frame
-_DOUBT = 2.0  # the prior odds that one of the gallery is the track's own person, under another number
 
 
 class Matcher:
@@ -35,7 +34,7 @@ class Matcher:
 
     def ratios(self, query: np.ndarray, view: int, crops: float, people: list[Identity]) -> np.ndarray:
         """The likelihood ratio of each person, for a query that is no track's."""
-        return self._calibration.ratios(view, self._similarities(query, view, NOBODY, people), crops)
+        return self._calibration.ratios(view, self._similarities(query, view, NOBODY, people), crops, len(self._gallery.identities))
 
     def weigh(self, camera: Camera, track: Track, cameras: int, elsewhere: int) -> None:
         """Set the track's odds. The site has so many `cameras`, and tracks in view `elsewhere`."""
@@ -46,7 +45,7 @@ class Matcher:
                 found[other.identity] = None
         people = list(found)
         similarities = self._similarities(track.query, track.view, stay.number, people)
-        ratios = self._calibration.ratios(track.view, similarities, track.weight).tolist()
+        ratios = self._calibration.ratios(track.view, similarities, track.weight, len(gallery.identities)).tolist()
         prior = priors.Prior(camera, track, len(gallery.identities), cameras, elsewhere)
         odds: Odds = {None: prior.new}
         arrival = [0.0 for _ in priors.WAYS]
@@ -86,13 +85,8 @@ class Matcher:
         used, turn = gallery.bags.used, self._turn
         met = [gallery.by_slot.get((turn + step) % used) for step in range(min(_STRANGERS, used))]
         others = [beside[(turn + step) % len(beside)].stay.identity for step in range(min(_BESIDE, len(beside)))]
-        doubt = _DOUBT / max(len(gallery.identities), 1)
-        doubts = {
-            person: odds
-            for group, odds in ((met, doubt), (others, 0.0))
-            for person in group
-            if person and person is not own
-        }
-        if doubts:
-            similarities = self._similarities(track.query, track.view, track.stay.number, list(doubts))
-            self._calibration.learn(track.view, similarities, track.weight, np.array(list(doubts.values())))
+        unsure = {person: True for person in met if person} | {person: False for person in others if person}
+        if people := [person for person in unsure if person is not own]:
+            similarities = self._similarities(track.query, track.view, track.stay.number, people)
+            known = len(gallery.identities)
+            self._calibration.learn(track.view, similarities, track.weight, known, [unsure[each] for each in people])
