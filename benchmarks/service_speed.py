@@ -70,7 +70,20 @@ def latency(model: Path, seconds: float) -> Run:
         f"  OSNet takes {osnet * 1e3:.2f} ms for 10 boxes: the p99 is 1/{osnet / result.p99:.1f} of that; "
         f"from the call of Client.update it is {call * 1e3:.2f} ms, or 1/{osnet / call:.1f}"
     )
+    p50, p99 = np.percentile(back_to_back(round(seconds * 100)), [50, 99])
+    say(f"  the same frames back to back: p50 {p50 * 1e3:.2f}, p99 {p99 * 1e3:.2f} ms, or 1/{osnet / p99:.1f}")
     return result
+
+
+def back_to_back(frames: int) -> list[float]:
+    """Seconds in `Client.update` with no pause between frames, as OSNet is timed: no core goes idle and cold."""
+    camera, seconds = Crowd(known=GALLERY).camera(0), []
+    with own_service(Settings(), None, GALLERY) as target, Client(target.address) as client:
+        for index in range(frames):
+            shot, start = camera.shoot(), time.perf_counter()
+            client.update("door", *shot, timestamp=index / 25)
+            seconds.append(time.perf_counter() - start)
+    return seconds[75:]  # as the scheduled runs leave out their first three seconds
 
 
 def growth(base: Run, gallery: int, seconds: float) -> None:

@@ -89,7 +89,7 @@ def checked_embeddings(embeddings: Any, count: int) -> np.ndarray:
 def fit(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """A grey, BGR or BGRA picture as BGR of `size` (width, height)."""
     width, height = size
-    if image.shape[0] >= 2 * height:
+    if image.shape[0] > 2 * height:
         # Against aliasing. INTER_AREA is quick only for a whole factor, so reach one first.
         image = cv2.resize(cv2.resize(image, (2 * width, 2 * height)), size, interpolation=cv2.INTER_AREA)
     elif image.shape[:2] != (height, width):

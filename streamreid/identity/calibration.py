@@ -88,7 +88,9 @@ def _ratios(
         cap = np.log(ceiling * line[_TAIL_LENGTH] / line[_TAIL_RATE])
         for index, value in enumerate(similarities[:, kind] / np.sqrt(signal)):
             if not np.isnan(value):
-                evidence = min(slope * (value - (low + high) / 2), cap + (value - low - 2 * spread) / line[_TAIL_LENGTH])
+                evidence = min(
+                    slope * (value - (low + high) / 2), cap + (value - low - 2 * spread) / line[_TAIL_LENGTH]
+                )
                 totals[index] += np.exp(min(max(evidence, -40.0), 40.0))
                 counts[index] += 1
     return totals / np.maximum(counts, 1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 _STEADY = 2.0  # seconds: the longest step between two frames that is believed at once
 _LEAP = 60.0  # seconds: the most by which one unproven step moves the timeline
 _PROOF = 3  # frames in a row that make a jump true
+_OUTRUN = 10.0  # seconds by which others must drag a running camera along before it sets the pace
 _TICK = 0.005  # seconds: the least step, which keeps frames in order and time moving where timestamps do not
 
 
@@ -15,6 +16,9 @@ class SiteClock:
     age: float = 0.0
     """Expires people, and so counts only time that is proven to have passed."""
     steady_frames: int = 0
+    frames: int = 0
+    pace: tuple[float, int] = 0.0, 0
+    """A time that no camera may pass before that count of frames, set by one whose clock the others outrun."""
     offset: float | None = None
     """From the latest frame's timestamp to `now`: a new camera probably shares that clock."""
 
@@ -35,7 +39,8 @@ class CameraClock:
         """Seconds by which this camera claims to have jumped ahead."""
         self._trusted_age = site.age
         self._doubted_frames = self._steady_frames = 0
-        self._leaped = False
+        self._leaped = self._pacing = False
+        self._dragged, self._drags, self._frame = 0.0, 0, site.frames
 
     def peek(self, timestamp: float) -> float:
         """The seconds since this camera's last frame, as far as they are believed."""
@@ -51,7 +56,7 @@ class CameraClock:
             shared = site.now if site.offset is None else timestamp + site.offset
             self.now = shared if -_STEADY <= shared - site.now <= _LEAP else site.now
             self.timestamp, self._trusted, self._started = timestamp, timestamp, True
-        self.now = max(self.now + self.peek(timestamp), site.now - _STEADY)
+        self._move(self.peek(timestamp))
         if 0 <= timestamp - self._trusted <= _STEADY:
             site.age += min(max(self.now - site.now, 0.0), timestamp - self._trusted)
             site.steady_frames += 1
@@ -61,6 +66,24 @@ class CameraClock:
         self.timestamp = timestamp
         if self.now > site.now:
             site.now, site.offset = self.now, self.now - timestamp
+
+    def _move(self, step: float) -> None:
+        """A recording sent at full speed beside live cameras must not end their tracks and expire their people."""
+        site = self._site
+        site.frames += 1
+        own, least = self.now + step, site.now - _STEADY
+        running = _TICK < step <= _STEADY
+        self._dragged, self._drags = (
+            (self._dragged + least - own, self._drags + 1) if running and least > own else (0.0, 0)
+        )
+        outrun = self._dragged > _OUTRUN and self._drags >= _PROOF
+        self._pacing = running and (outrun or (self._pacing and site.now - own > _STEADY / 4))
+        if self._pacing:
+            # For a few times its usual wait, so that it holds nobody back once it stops.
+            site.pace = max(own, least) + _STEADY, site.frames + 4 * (site.frames - self._frame)
+        elif site.frames < site.pace[1]:
+            own = max(min(own, site.pace[0]), self.now + 1e-6)
+        self.now, self._frame = max(own, least), site.frames
 
     def _trust(self, timestamp: float) -> None:
         self._trusted, self._trusted_age = timestamp, self._site.age

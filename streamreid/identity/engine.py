@@ -135,15 +135,24 @@ class Engine:
             else:
                 site.fusion.contribute(track)
 
-    def decide(self, plan: Plan) -> list[Decision]:
-        """Assign the frame's tracks, and return the decision for each box."""
+    def decide(self, plan: Plan, keep_up: bool = True) -> list[Decision]:
+        """Assign the frame's tracks, and return the decision for each box.
+
+        A caller who wants to pass them on first gives `keep_up=False`, and then calls `keep_up`.
+        """
         site = self._site
         camera, tracks = self._take_in(plan)
         if plan.revised:
             for track in site.assigner.assign(camera, plan.revised):
                 site.fusion.contribute(track)
-        site.keep_up(len(plan.wanted))
-        return [track.decision for track in tracks]
+        decisions = [track.decision for track in tracks]
+        if keep_up:
+            self.keep_up(plan)
+        return decisions
+
+    def keep_up(self, plan: Plan) -> None:
+        """The learning, merging and expiry that follow a frame."""
+        self._site.keep_up(len(plan.wanted))
 
     def _take_in(self, plan: Plan) -> tuple[Camera, list[Track]]:
         site = self._site

@@ -19,7 +19,7 @@ _HELD_CROPS = 4  # doubtful crops after which they count as the same person afte
 _MOST_HELD = 12
 _CALM_SWAP = 0.005  # the odds of a swap where nothing happened to the track
 _RISKY_SWAP = 0.4  # and after a gap, or a full overlap with another box
-_SAME_ODDS = 0.1  # of a swap, below which a crop is fused at once
+_SAME_ODDS = 0.3  # of a swap, below which a crop is fused at once
 _SWAP_ODDS = 2.0  # and above which the track is split
 _OWN = 0.19  # by which a crop is more like its own track than like another track of its person
 

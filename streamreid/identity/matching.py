@@ -34,7 +34,9 @@ class Matcher:
 
     def ratios(self, query: np.ndarray, view: int, crops: float, people: list[Identity]) -> np.ndarray:
         """The likelihood ratio of each person, for a query that is no track's."""
-        return self._calibration.ratios(view, self._similarities(query, view, NOBODY, people), crops, len(self._gallery.identities))
+        return self._calibration.ratios(
+            view, self._similarities(query, view, NOBODY, people), crops, len(self._gallery.identities)
+        )
 
     def weigh(self, camera: Camera, track: Track, cameras: int, elsewhere: int) -> None:
         """Set the track's odds. The site has so many `cameras`, and tracks in view `elsewhere`."""

@@ -10,13 +10,14 @@ from streamreid.identity.tracks import Box, Camera, Track
 
 FAULTS = ("", "not finite", "empty", "outside the frame")
 _QUICK = 0.07  # seconds between crops of a new track, or of one that may have been swapped
-_SLOW = 1.6  # and of a settled one
+_SLOW = 2.6  # and of a settled one
 _GROWTH = 0.07  # seconds added for each crop
 _CLEAR = 0.6  # the quality from which a crop is taken when due; poorer ones wait longer
 _HIDDEN = 0.4  # and below which it is taken only of a track that has nothing better
 _BLURRED = 0.5  # of a track's usual sharpness, below which a crop counts for less
 _LEAST_WORTH = 0.02
 _STILL = 0.05  # box heights; a person who moved less shows nothing new
+_CROPS_A_SECOND = 2.4  # for each person in view, beyond which a frame's further crops wait
 _MOST_CROPS = 128
 _LEAST_SIDE = 2  # pixels
 
@@ -70,8 +71,8 @@ def make_plan(
             if late >= 1:
                 due.append((-late, index))
     # Crops that fall due together are spread over the next frames, so that none is slow.
-    share = max(2, int(len(track_ids) * step / (2 * _QUICK) + 1))
-    wanted = sorted((fresh + [index for _, index in sorted(due)[: max(share - len(fresh), 1)]])[:_MOST_CROPS])
+    share = int(len(track_ids) * step * _CROPS_A_SECOND + 1)
+    wanted = sorted((fresh + [index for _, index in sorted(due)[: max(share - len(fresh), 0)]])[:_MOST_CROPS])
     tone = camera.tone.curves if camera else None
     return Plan(name, run, timestamp, track_ids, corners, faults, quality, contact, wanted, regions[wanted, :4], tone)
 

@@ -1,6 +1,7 @@
 """Everything that one engine knows, and the operations that span its parts."""
 
 from concurrent.futures import Executor
+from math import inf
 
 from streamreid import limits
 from streamreid.errors import InputError
@@ -20,6 +21,7 @@ from streamreid.settings import Settings
 
 _STEP_SECONDS = 0.025  # between two frames buy one step of upkeep
 _MOST_STEPS = 8
+_ENDS_PER_FRAME = 50
 _ABANDONED = 60.0  # seconds of silence after which a camera's place may go to a new one
 
 
@@ -91,14 +93,20 @@ class Site:
         self.weighting.work(self.gallery.bags, self.fusion.crops)
         if now - self._swept > 1:
             self._swept = now
-            self.end_stale()
+            self.end_stale(_ENDS_PER_FRAME)
         self.gallery.expire(2 + 2 * crops + max(spare, 0) * _MOST_STEPS)
 
-    def end_stale(self) -> None:
-        """End the tracks of cameras that have fallen silent."""
+    def end_stale(self, most: float = inf) -> None:
+        """End the tracks of cameras that have fallen silent, stopping at the camera that brings it to `most`."""
+        ended = 0
         for camera in self.cameras.values():
             if camera.tracks and self.clock.now > camera.clock.now:
+                before = len(camera.tracks)
                 self.follower.end_stale(camera, self.clock.now)
+                ended += before - len(camera.tracks)
+                if ended >= most:
+                    self._swept = -inf  # go on after the next frame
+                    break
         self.count_in_view()
 
     def count_in_view(self) -> None:

@@ -41,9 +41,7 @@ class Upkeep:
             return None
         # At first the cameras' means move faster than the metric is refreshed.
         version = gallery.metric.version, min(gallery.metric.people, _FEW)
-        if version != self._version or (
-            crops_seen < 100 and crops_seen - self._crops > crops_seen / 5 + 2
-        ):
+        if version != self._version or (crops_seen < 100 and crops_seen - self._crops > crops_seen / 5 + 2):
             self._version, self._crops, self._stale = version, crops_seen, gallery.bags.used
         # A small gallery is refreshed before it is checked; a large one takes so long that the two alternate.
         self._checked = bool(self._suspects) and (

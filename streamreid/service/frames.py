@@ -9,6 +9,7 @@ The rules:
 - Every request gets exactly one reply.
 """
 
+import os
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -28,6 +29,7 @@ from streamreid.service.logs import QuietLog
 from streamreid.service.metrics import Tally
 from streamreid.service.sockets import Answer
 
+_let_others_run = getattr(os, "sched_yield", lambda: None)
 _DISPLACE = 60.0  # seconds of silence after which a camera gives up its place to a new one, at the limit
 # Crops on their way that hold back new frames: about 30 ms of work. No one camera counts for more than a quarter, and
 # none for longer than a slow network's round trip, so a client that never answers holds back nobody.
@@ -251,7 +253,7 @@ class Frames:
             lane.stats.shed_crops += len(wanted)
             self._tally.shed_crops += len(wanted)
         matched = monotonic()
-        decisions = engine.decide(job.plan)
+        decisions = engine.decide(job.plan, keep_up=False)
         decided = monotonic()
         self._close(lane)
         self._shell.publish()
@@ -260,9 +262,13 @@ class Frames:
         timing.fusion += decided - matched
         if job.answer:
             job.answer(protocol.Decisions(frame.camera, frame.run, decisions, timing, id=frame.id))
+            job.answer = None
         lane.stats.frames += 1
         lane.stats.boxes = len(decisions)
         self._tally.add(timing, published - job.arrived)
+        _let_others_run()  # ZeroMQ's thread, which sends the answer, may share this core
+        engine.keep_up(job.plan)
+        self._shell.publish()
 
     def _close(self, lane: Lane) -> None:
         lane.active = None

@@ -84,6 +84,17 @@ def test_one_cameras_clock_may_jump_while_another_runs_on():
     assert stage.engine.people.identities() == before
 
 
+def test_a_camera_with_a_racing_clock_neither_ends_anothers_tracks_nor_expires_its_people():
+    stage = Stage(max_age=100)
+    before, nothing = numbers(stage.walk(CAST)), np.zeros((8, 8), np.uint8)
+    for step in range(100):
+        stage.frame({1: (0, 10 + step)})
+        for frame in range(50 * step, 50 * step + 50):
+            stage.engine.update("recording", nothing, [], [], frame / 10)
+    assert stage.engine.people.identities() == before
+    assert stage.kinds().count("ended") <= len(CAST) + 3
+
+
 def test_idle_time_ends_tracks_and_expires_people():
     stage = Stage(max_age=100)
     stage.walk(CAST)
