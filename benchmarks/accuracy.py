@@ -22,16 +22,10 @@ ABLATIONS = {
     "No camera means": ({}, {"identity.metric._PRIOR_TRACKS": 1e9}),
     "No learned metric": ({}, {"identity.metric._RIDGE": 1e4}),
     "No scatter between tracks": ({}, {"identity.metric._BETWEEN": 0.0}),
-    "No learned calibration": (
-        {},
-        {
-            "identity.calibration._learn_strangers": lambda *_: None,
-            "identity.calibration._learn_match": lambda *_: None,
-        },
-    ),
+    "No learned calibration": ({}, {"identity.calibration._learn": lambda *_: None}),
     "No place and time of vanishing": ({}, {"identity.priors._LOST_ODDS": 0.0}),
     "No splitting of swaps": ({}, {"identity.fusion._SETTLED_CROPS": 1e9}),
-    "No merging": ({}, {"identity.upkeep._DUPLICATES": 0.0}),
+    "No merging": ({}, {"identity.upkeep._UNLIKE": np.inf}),
     "Doubtful tracks feed the gallery": ({}, {"identity.fusion._TRUSTED": 0.0}),
     "No Fast-Hessian points (`colour`)": ({"features": "colour"}, {}),
     "With prototype weights": ({"weighting": "prototypes"}, {}),

@@ -64,8 +64,8 @@ def checked_tracks(boxes: Any, track_ids: Iterable[Any]) -> tuple[np.ndarray, li
 def _track_id(value: Any) -> TrackId:
     if isinstance(value, str):
         return checked_label(str(value), "a track id")
-    if isinstance(value, Real) and value % 1 == 0 and -(2**63) <= (whole := floor(value)) < 2**64:
-        return int(whole)
+    if isinstance(value, Real) and value % 1 == 0 and -(2**63) <= (whole := int(floor(value))) < 2**64:  # noqa: RUF046
+        return whole
     raise InputError(f"a track id must be a 64-bit integer or a string, not {value!r:.40}")
 
 
@@ -89,7 +89,7 @@ def checked_embeddings(embeddings: Any, count: int) -> np.ndarray:
 def fit(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """A grey, BGR or BGRA picture as BGR of `size` (width, height)."""
     width, height = size
-    if image.shape[0] > 2 * height:
+    if image.shape[0] > 3 * height:
         # Against aliasing. INTER_AREA is quick only for a whole factor, so reach one first.
         image = cv2.resize(cv2.resize(image, (2 * width, 2 * height)), size, interpolation=cv2.INTER_AREA)
     elif image.shape[:2] != (height, width):

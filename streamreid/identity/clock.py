@@ -48,7 +48,7 @@ class CameraClock:
         if step > _STEADY and (self._leaped or 0 <= timestamp - self._trusted <= _STEADY):
             return _TICK  # only the way back from a bad timestamp
         # Rounded, so that decisions do not depend on a clock's origin: seconds since 1970 keep seven decimals.
-        return min(max(round(step, 5), _TICK), _LEAP)
+        return _TICK if step < _TICK else _LEAP if step > _LEAP else int(step * 1e5 + 0.5) / 1e5
 
     def advance(self, timestamp: float) -> None:
         site = self._site

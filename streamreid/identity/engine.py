@@ -42,6 +42,7 @@ class Engine:
         self.settings = checked(settings or Settings(), Settings, "settings")
         self.describer = Describer(self.settings.features, model)
         self._site = Site(self.settings, self.describer, background)
+        self._pace = sampling.CLASSIC_PACE if model is None else sampling.NETWORK_PACE
         self.people = People(self._site)
         self.saved = Saved(self._site)
         use_one_thread()
@@ -105,7 +106,9 @@ class Engine:
             size = int(size[0]), int(size[1])
             if not 0 < min(size) <= max(size) <= limits.FRAME_SIDE:
                 raise InputError(f"the frame is {size[0]}x{size[1]}; each side must be 1 to {limits.FRAME_SIDE} pixels")
-        return sampling.make_plan(known, camera, run, seconds, size, *crops.checked_tracks(boxes, track_ids))
+        return sampling.make_plan(
+            self._pace, known, camera, run, seconds, size, *crops.checked_tracks(boxes, track_ids)
+        )
 
     def match(self, plan: Plan, samples: Samples) -> None:
         """Fuse the plan's crops into their tracks, and weigh those against the gallery. `decide` must come next."""
@@ -125,7 +128,7 @@ class Engine:
                 held = track.held
                 site.follower.split(camera, track, track.moment or track.this_moment(0.0))
                 site.fusion.add(track, held)
-            sampling.rest(track)
+            sampling.rest(self._pace, track)
             if track.held:
                 track.moment = track.moment or track.this_moment(0.0)
             elif track.decision.status != "confirmed" or track.weight > track.weighed + _SETTLED_CROPS:

@@ -53,7 +53,10 @@ class Follower:
         camera.in_view = tracks
         for track in back:
             self._resume(camera, track)
-        if len(camera.tracks) > len(tracks):
+        if len(camera.tracks) > len(tracks) and (
+            now - camera.swept > 0.25 or len(camera.tracks) > limits.LIVE_TRACKS_PER_CAMERA
+        ):
+            camera.swept = now
             self.end_stale(camera, now)
         return tracks
 

@@ -108,7 +108,7 @@ class Metric:
     def work(self) -> bool:
         """Take one step, of well under a millisecond, towards a fresh metric, if one is due."""
         if self._refresh is None:
-            if self._unused < max(self.within.count / 4, 6):
+            if self._unused < max(self.within.count / 3, 6):
                 return False
             self._unused, self._refresh = 0, self.refresh()
         if next(self._refresh, True):

@@ -9,10 +9,8 @@ from streamreid.features.jit import kernel
 from streamreid.identity.tracks import Box, Camera, Track
 
 FAULTS = ("", "not finite", "empty", "outside the frame")
-_QUICK = 0.07  # seconds between crops of a new track, or of one that may have been swapped
-_SLOW = 2.6  # and of a settled one
-_GROWTH = 0.07  # seconds added for each crop
-_CLEAR = 0.6  # the quality from which a crop is taken when due; poorer ones wait longer
+_SLOW = 2.6  # seconds between crops of a settled track
+_CLEAR = 0.7  # the quality from which a crop is taken when due; poorer ones wait longer
 _HIDDEN = 0.4  # and below which it is taken only of a track that has nothing better
 _BLURRED = 0.5  # of a track's usual sharpness, below which a crop counts for less
 _LEAST_WORTH = 0.02
@@ -20,6 +18,20 @@ _STILL = 0.05  # box heights; a person who moved less shows nothing new
 _CROPS_A_SECOND = 2.4  # for each person in view, beyond which a frame's further crops wait
 _MOST_CROPS = 128
 _LEAST_SIDE = 2  # pixels
+_NO_REGIONS = np.empty((0, 4), np.int32)
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    quick: float
+    """Seconds between crops of a new track, or of one that may have been swapped."""
+    growth: float
+    """Seconds added for each crop."""
+
+
+CLASSIC_PACE = Pace(0.07, 0.07)
+NETWORK_PACE = Pace(0.09, 0.085)
+"""A network's crops cost several times as much, and each says more."""
 
 
 @dataclass(slots=True)
@@ -47,6 +59,7 @@ class Plan:
 
 
 def make_plan(
+    pace: Pace,
     camera: Camera | None,
     name: str,
     run: str,
@@ -55,6 +68,9 @@ def make_plan(
     boxes: np.ndarray,
     track_ids: list[TrackId],
 ) -> Plan:
+    tone = camera.tone.curves if camera else None
+    if not track_ids:
+        return Plan(name, run, timestamp, [], [], [], [], [], [], _NO_REGIONS, tone)
     regions, measures = _measure(boxes, *(size or (0, 0)))
     faults, (quality, contact), corners = regions[:, 4].tolist(), measures.tolist(), boxes.tolist()
     step = camera.clock.peek(timestamp) if camera else 0.0
@@ -66,15 +82,17 @@ def make_plan(
         track = tracks.get((run, track_id))
         if track is None or track.sampled_box is None:
             fresh.append(index)
-        elif (waited := now - track.sampled + step / 2) >= track.wait or (track.moment and waited >= _QUICK):
-            late = waited / _patience(track, corners[index], quality[index], contact[index])
+        elif (waited := now - track.sampled + step / 2) >= track.wait or (track.moment and waited >= pace.quick):
+            late = waited / _patience(pace, track, corners[index], quality[index], contact[index])
             if late >= 1:
                 due.append((-late, index))
     # Crops that fall due together are spread over the next frames, so that none is slow.
     share = int(len(track_ids) * step * _CROPS_A_SECOND + 1)
-    wanted = sorted((fresh + [index for _, index in sorted(due)[: max(share - len(fresh), 0)]])[:_MOST_CROPS])
-    tone = camera.tone.curves if camera else None
-    return Plan(name, run, timestamp, track_ids, corners, faults, quality, contact, wanted, regions[wanted, :4], tone)
+    if due and share > len(fresh):
+        fresh += [index for _, index in sorted(due)[: share - len(fresh)]]
+    wanted = sorted(fresh[:_MOST_CROPS])
+    chosen = regions.take(wanted, axis=0)[:, :4] if wanted else _NO_REGIONS
+    return Plan(name, run, timestamp, track_ids, corners, faults, quality, contact, wanted, chosen, tone)
 
 
 def worth(track: Track, quality: float, sharpness: float) -> float:
@@ -84,20 +102,20 @@ def worth(track: Track, quality: float, sharpness: float) -> float:
     return max(quality**2 * blur, _LEAST_WORTH)
 
 
-def rest(track: Track) -> None:
+def rest(pace: Pace, track: Track) -> None:
     """Note that a crop was just taken. The more is known of a track, the longer until its next."""
     settled = track.decision.status == "confirmed"
     track.sampled, track.sampled_box = track.stay.end, track.stay.box
-    track.wait = _QUICK if track.held else min(_QUICK + _GROWTH * track.weight * (1 + settled), _SLOW)
+    track.wait = pace.quick if track.held else min(pace.quick + pace.growth * track.weight * (1 + settled), _SLOW)
 
 
-def _patience(track: Track, box: Box, quality: float, contact: float) -> float:
+def _patience(pace: Pace, track: Track, box: Box, quality: float, contact: float) -> float:
     if quality < _HIDDEN and track.weight > 1:
         return np.inf
     if quality < _CLEAR:
-        return track.wait * 2 if track.weight < 2 else max(track.wait, 3 * _QUICK) * 2
+        return track.wait * 2 if track.weight < 2 else max(track.wait, 3 * pace.quick) * 2
     if track.moment and track.moment.risk > 0.3 > 2 * contact:
-        return _QUICK
+        return pace.quick
     last = track.sampled_box
     if last and track.weight > 3 and abs(box[0] - last[0]) + abs(box[3] - last[3]) < _STILL * (box[3] - box[1]):
         return track.wait * 2

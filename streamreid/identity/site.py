@@ -21,7 +21,7 @@ from streamreid.settings import Settings
 
 _STEP_SECONDS = 0.025  # between two frames buy one step of upkeep
 _MOST_STEPS = 8
-_ENDS_PER_FRAME = 50
+_ENDS_PER_FRAME = 8
 _ABANDONED = 60.0  # seconds of silence after which a camera's place may go to a new one
 
 
@@ -82,7 +82,7 @@ class Site:
         self.count_in_view()
 
     def keep_up(self, crops: int) -> None:
-        """The work between frames, after one with so many crops. It goes to frames without any, or with time to spare."""
+        """The work after a frame with so many crops. It goes to frames without any, or with time to spare."""
         now = self.clock.now
         self._busy_frames = self._busy_frames + 1 if crops else 0
         spare = min(int((now - self._kept) / _STEP_SECONDS), _MOST_STEPS) - bool(crops)
@@ -94,7 +94,8 @@ class Site:
         if now - self._swept > 1:
             self._swept = now
             self.end_stale(_ENDS_PER_FRAME)
-        self.gallery.expire(2 + 2 * crops + max(spare, 0) * _MOST_STEPS)
+        if crops or spare > 1 or self._swept == now:
+            self.gallery.expire(2 + 2 * crops + max(spare, 0) * _MOST_STEPS)
 
     def end_stale(self, most: float = inf) -> None:
         """End the tracks of cameras that have fallen silent, stopping at the camera that brings it to `most`."""
@@ -105,7 +106,7 @@ class Site:
                 self.follower.end_stale(camera, self.clock.now)
                 ended += before - len(camera.tracks)
                 if ended >= most:
-                    self._swept = -inf  # go on after the next frame
+                    self._swept -= 0.99  # go on in a hundredth of a second
                     break
         self.count_in_view()
 

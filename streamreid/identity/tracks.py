@@ -143,6 +143,8 @@ class Camera:
     """Running counts of how its people arrive; see `priors`."""
     tone: Tone = field(default_factory=Tone)
     frames: int = 0
+    swept: float = 0.0
+    """When its lost tracks were last looked through."""
     tracks: dict[tuple[str, TrackId], Track] = field(default_factory=dict)
     ended: dict[tuple[str, TrackId], Stay] = field(default_factory=dict)
     in_view: list[Track] = field(default_factory=list)
