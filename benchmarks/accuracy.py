@@ -1,10 +1,11 @@
 """IDF1 on annotated scenes and on altered copies of them, what each part of the engine adds, and its reliability.
 
-python -m benchmarks.accuracy SCENES [--model FILE.onnx] [--ablations] [--reliability PLOT.png]
+python -m benchmarks.accuracy SCENES [--model FILE.onnx] [--ablations] [--held-out] [--reliability PLOT.png]
 """
 
 from contextlib import ExitStack
 from pathlib import Path
+from pkgutil import resolve_name
 from unittest.mock import patch
 
 import numpy as np
@@ -20,7 +21,7 @@ ABLATIONS = {
     "Everything": ({}, {}),
     "No colour correction": ({}, {"features.tone._PRIOR_CROPS": 1e9}),
     "No camera means": ({}, {"identity.metric._PRIOR_TRACKS": 1e9}),
-    "No learned metric": ({}, {"identity.metric._RIDGE": 1e4}),
+    "No learned metric": ({}, {"identity.metric.Metric.work": lambda _: False}),
     "No scatter between tracks": ({}, {"identity.metric._BETWEEN": 0.0}),
     "No learned calibration": ({}, {"identity.calibration._learn": lambda *_: None}),
     "No place and time of vanishing": ({}, {"identity.priors._LOST_ODDS": 0.0}),
@@ -29,6 +30,14 @@ ABLATIONS = {
     "Doubtful tracks feed the gallery": ({}, {"identity.fusion._TRUSTED": 0.0}),
     "No Fast-Hessian points (`colour`)": ({"features": "colour"}, {}),
     "With prototype weights": ({"weighting": "prototypes"}, {}),
+}
+# The constants that matter most, each with the factor by which it is tried higher and lower.
+TUNED = {
+    "identity.metric._RIDGE": 2.0,
+    "identity.metric._BETWEEN": 2.0,
+    "identity.calibration._MATCH_MEAN": 1.15,
+    "identity.fusion._OWN": 1.4,
+    "identity.priors._LOST_ODDS": 3.0,
 }
 _ABLATED_ON = ("As recorded", "Backwards", "Mirrored", "A third of the frames", "SORT's tracks")
 
@@ -58,7 +67,39 @@ def _plot_reliability(judged: np.ndarray, path: Path) -> None:
     print(f"\nCalibration error {error:.1%}; confirmed matches that were wrong {1 - right[confirmed > 0].mean():.1%}")
 
 
-def main(folder: Path, model: Path | None = None, ablations: bool = False, reliability: Path | None = None) -> None:
+def _changed(varied: dict, model: Path | None, settings: dict, constants: dict) -> list[list[scenes.Result]]:
+    with ExitStack() as stack:
+        for constant, value in constants.items():
+            stack.enter_context(patch(f"streamreid.{constant}", value))
+        return [
+            [scenes.run(scene, Engine(Settings(**settings), model=model)) for scene in varied[name]]
+            for name in _ABLATED_ON
+        ]
+
+
+def _hold_out(varied: dict, model: Path | None) -> None:
+    """Scores each scene with the constants that do best on the others, and with those that do worst on it."""
+    trials = [{}] + [
+        {name: resolve_name(f"streamreid.{name}") * factor**power}
+        for name, factor in TUNED.items()
+        for power in (1, -1)
+    ]
+    results = np.array([_changed(varied, model, {}, constants) for constants in trials], object)
+    finals = np.vectorize(lambda result: result.final)(results).mean(axis=1)
+    for title, chosen in (
+        ("Tuned on the other scenes", (finals.sum(axis=1, keepdims=True) - finals).argmax(axis=0)),
+        ("The worst trial for each scene", finals.argmin(axis=0)),
+    ):
+        _row(title, results[chosen, :, np.arange(len(chosen))].T.tolist())
+
+
+def main(
+    folder: Path,
+    model: Path | None = None,
+    ablations: bool = False,
+    held_out: bool = False,
+    reliability: Path | None = None,
+) -> None:
     loaded = {path.name: scenes.load(path) for path in sorted(folder.iterdir()) if path.is_dir()}
     varied = {name: [list(map(vary, scene)) for scene in loaded.values()] for name, vary in VARIATIONS.items()}
     print("| Final / live IDF1 |", " | ".join([*loaded, "Mean"]), "| Tracker alone |")
@@ -69,12 +110,10 @@ def main(folder: Path, model: Path | None = None, ablations: bool = False, relia
         judged += [each.confidences for each in results] if name in _ABLATED_ON else []
     if reliability:
         _plot_reliability(np.vstack(judged), reliability)
-    for name, (settings, constants) in ABLATIONS.items() if ablations else ():
-        with ExitStack() as stack:
-            for constant, value in constants.items():
-                stack.enter_context(patch(f"streamreid.{constant}", value))
-            engine = lambda: Engine(Settings(**settings), model=model)  # noqa: B023, E731
-            _row(name, [[scenes.run(scene, engine()) for scene in varied[each]] for each in _ABLATED_ON])
+    for name, changes in ABLATIONS.items() if ablations else ():
+        _row(name, _changed(varied, model, *changes))
+    if held_out:
+        _hold_out(varied, model)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from streamreid.identity.tracks import Camera, Identity, Odds, Track
 _LOYALTY = 1.5  # the odds by which another answer must beat the present one
 _LOOK_ALIKE = 0.4  # two people each this likely: say nothing yet
 _CONFIRM_CROPS = 3
-_CAUTION = 0.6  # odds are raised to this power: crops of one track share their errors, so evidence overstates
+_CAUTION = 0.55  # odds are raised to this power: crops of one track share their errors, so evidence overstates
 _SURE_ODDS = 1e30
 
 

@@ -1,5 +1,7 @@
 """Turns similarities into evidence, by what they are on this site for people who are not the same."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from streamreid.features.jit import kernel
@@ -19,6 +21,10 @@ _HALF_CROPS = 0.5  # with this many crops, half of a track's mean is noise
 _MATCH_DENSITY = 1.0  # the most that the density of one person's similarities is taken to be, in that tail
 _SMALL_GALLERY = 300.0  # below this the cap is eased: the tail is then mostly duplicates of the track's own person
 
+# A metric that has seen few crops leaves strangers far more alike, and more unlike, than they will be later.
+_EARLY_VARIANCE = 0.05
+_EARLY_CROPS = 60.0
+
 _PAIRS, _MEAN, _VARIANCE, _TAIL_RATE, _TAIL_LENGTH = range(5)
 _PRIOR = 100.0, 0.0, 0.12**2, 0.035, 0.06
 _WINDOW_PAIRS = 3000.0
@@ -27,7 +33,8 @@ _WINDOW_PAIRS = 3000.0
 class Calibration:
     """Running statistics of strangers' similarities, for a colour or a grey track and each kind of pair."""
 
-    def __init__(self) -> None:
+    def __init__(self, crops_learned: Callable[[], float]) -> None:
+        self._crops_learned = crops_learned
         self.table = np.tile(_PRIOR, (2, len(KINDS), 1))
 
     def learn(self, view: int, similarities: np.ndarray, crops: float, known: int, unsure: list[bool]) -> None:
@@ -44,7 +51,8 @@ class Calibration:
         NaN marks a kind of pair that there is none of; a row of NaN gives 0. The gallery holds `known` people.
         """
         ceiling = _MATCH_DENSITY * (1 + (_SMALL_GALLERY / max(known, 1)) ** 2)
-        return _ratios(self.table[view & 1], similarities, _signal(crops), _MATCH_MEAN, ceiling)
+        early = _EARLY_VARIANCE * max(1 - self._crops_learned() / _EARLY_CROPS, 0.0) if known > 1 else 0.0
+        return _ratios(self.table[view & 1], similarities, _signal(crops), _MATCH_MEAN, ceiling, early)
 
     def ratio(self, view: int, similarity: float, crops: float) -> float:
         """As `ratios`, for one pair from one view."""
@@ -77,12 +85,12 @@ def _learn(table: np.ndarray, similarities: np.ndarray, shares: np.ndarray, sign
 
 @kernel
 def _ratios(
-    table: np.ndarray, similarities: np.ndarray, signal: float, matches: np.ndarray, ceiling: float
+    table: np.ndarray, similarities: np.ndarray, signal: float, matches: np.ndarray, ceiling: float, early: float
 ) -> np.ndarray:
     """Two normal densities of one pooled variance, so that the evidence never falls as the similarity rises."""
     totals, counts = np.zeros(len(similarities)), np.zeros(len(similarities))
     for kind, line in enumerate(table):
-        low, spread = line[_MEAN], np.sqrt(line[_VARIANCE])
+        low, spread = line[_MEAN], np.sqrt(line[_VARIANCE] + early)
         high = max(matches[kind], low + 3 * spread)  # where strangers are alike, ask for more
         slope = signal * (high - low) / ((spread**2 + _MATCH_SPREAD**2) / 2)
         cap = np.log(ceiling * line[_TAIL_LENGTH] / line[_TAIL_RATE])

@@ -118,12 +118,14 @@ class Engine:
         site.accept(samples)
         camera, tracks = self._take_in(plan)
         plan.revised = []
+        # A correction fitted to one or two people would shift so fast that they no longer matched themselves.
+        heed = 1.0 if site.gallery.metric.people > 2 else 0.1
         described = zip(plan.wanted, samples.vectors, samples.grey.tolist(), samples.sharpness.tolist(), strict=True)
         for row, (index, vector, grey, sharpness) in enumerate(described):
             track = tracks[index]
             crop = Crop(vector, camera.view(grey), sampling.worth(track, plan.quality[index], sharpness))
             if samples.histograms is not None:
-                camera.tone.learn(samples.histograms[row], grey, crop.weight)
+                camera.tone.learn(samples.histograms[row], grey, crop.weight * heed)
             if site.fusion.swapped(track, crop):
                 held = track.held
                 site.follower.split(camera, track, track.moment or track.this_moment(0.0))
@@ -131,7 +133,9 @@ class Engine:
             sampling.rest(self._pace, track)
             if track.held:
                 track.moment = track.moment or track.this_moment(0.0)
-            elif track.decision.status != "confirmed" or track.weight > track.weighed + _SETTLED_CROPS:
+            elif not track.carried and (
+                track.decision.status != "confirmed" or track.weight > track.weighed + _SETTLED_CROPS
+            ):
                 track.weighed = track.weight
                 site.matcher.weigh(camera, track, len(site.cameras), site.in_view - len(tracks))
                 plan.revised.append(track)
@@ -155,7 +159,7 @@ class Engine:
 
     def keep_up(self, plan: Plan) -> None:
         """The learning, merging and expiry that follow a frame."""
-        self._site.keep_up(len(plan.wanted))
+        self._site.keep_up(self._site.camera(plan.camera), len(plan.wanted))
 
     def _take_in(self, plan: Plan) -> tuple[Camera, list[Track]]:
         site = self._site

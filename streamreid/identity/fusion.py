@@ -35,7 +35,9 @@ class Fusion:
         held = [other for other in track.held[1 - _MOST_HELD :] if other.view == crop.view] + [crop]
         if track.crops and crop.view != track.view:  # the camera has switched between colour and grey
             track.held = held
-            return len(held) >= _HELD_CROPS
+            if len(held) >= _HELD_CROPS:
+                self._switch_light(track)
+            return False
         if track.weight < _SETTLED_CROPS:
             self.add(track, held)
             return False
@@ -53,6 +55,14 @@ class Fusion:
             return odds > _SWAP_ODDS and weight >= _PROOF_CROPS
         self.add(track, held, together)
         return False
+
+    def _switch_light(self, track: Track) -> None:
+        """Start the track's appearance anew from the crops held. What was known of it beats what they can say."""
+        if track.stay.identity:
+            self._gallery.bags.seal(track.stay.identity.slot, track.stay.number)
+            track.carried = track.carried or track.weight >= _HELD_CROPS
+        track.crops, track.weight, track.weighed, track.recent_weight = 0, 0.0, 0.0, 0.0
+        self.add(track, track.held)
 
     def add(self, track: Track, crops: list[Crop], query: np.ndarray | None = None) -> None:
         """Fuse crops of one view. `query` is the track's new mean, embedded, where that is at hand."""

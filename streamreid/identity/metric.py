@@ -25,7 +25,7 @@ _SCATTER_WINDOW = 20_000.0  # crops
 _BATCH = 32
 _NETWORK_SHARE = 0.75
 SITE = 0
-"""The view of pictures that came from no camera."""
+"""The view of colour pictures that came from no camera, whose mean is that of all cameras. The next is for grey."""
 
 
 class _Scatter:
@@ -120,11 +120,11 @@ class Metric:
         self.within.flush()
         self.between.flush()
         fresh = []
-        for within, between in zip(self.within.sums, self.between.sums, strict=True):
+        for within, between, part in zip(self.within.sums, self.between.sums, self._slices, strict=True):
             yield
             size, count = len(within), max(self.within.count, 1.0)
             # The floor serves pictures that never change, as in a paused video.
-            variance = max(np.trace(within) / count, np.trace(between) / max(self.between.count, 1.0) * 1e-3, 1e-4)
+            variance = max(np.trace(within) / count, 1e-3 * (self.means[:2, part] ** 2).sum(axis=1).max(), 1e-4)
             fade = self.people / (self.people + _BETWEEN_PEOPLE)
             scatter = within * np.float32(1 / count)
             scatter += between * np.float32(_BETWEEN * fade / max(self.between.count, 1.0))
@@ -148,7 +148,7 @@ class Metric:
 def _move_means(
     means: np.ndarray, weights: np.ndarray, view: int, vector: np.ndarray, weight: float, window: float
 ) -> None:
-    for row in (SITE, view):
+    for row in {view & 1, view}:
         weights[row] = min(weights[row] + weight, window)
         step, mean = np.float32(weight / weights[row]), means[row]
         for index in range(len(vector)):
@@ -178,7 +178,8 @@ def _embed(
     centred = np.empty((count, size), np.float32)
     for row in range(count):
         own = np.float32(weights[views[row]] / (weights[views[row]] + prior))
-        vector, mean, site = vectors[row, start:], means[views[row], start:], means[SITE, start:]
+        parent = views[row] & 1 if weights[views[row] & 1] else 1 - (views[row] & 1)
+        vector, mean, site = vectors[row, start:], means[views[row], start:], means[parent, start:]
         for j in range(size):
             centred[row, j] = vector[j] - site[j] - own * (mean[j] - site[j])
     for i in range(size):

@@ -55,7 +55,7 @@ class People:
             raise InputError("the gallery is full of people in view; try again later")
         person = gallery.create()
         for view, vectors in groups.items():
-            gallery.metric.learn_mean(SITE, vectors.mean(axis=0), 1.0)
+            gallery.metric.learn_mean(view, vectors.mean(axis=0), 1.0)
             for chunk in np.array_split(vectors, min(len(vectors) // 4 + 1, bags.SIZE // 2)):
                 raw = chunk.mean(axis=0)
                 gallery.bags.put(person.slot, raw, self._embed(raw, view), view, 0, float(len(chunk)))

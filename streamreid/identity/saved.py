@@ -50,8 +50,8 @@ class _Site(Struct):
     crops: int
     people: int
     cameras: list[_Camera]
-    mean: bytes
-    weight: float
+    means: bytes
+    weights: list[float]
     scatters: list[tuple[float, list[bytes]]]
     """Within tracks, then between them if that is kept: a count, and each part's matrix."""
     calibration: list[float]
@@ -120,7 +120,7 @@ class Saved:
         return msgspec.msgpack.encode(
             _Site(
                 site.space, metric.parts, site.clock.now, site.clock.age, site.fusion.crops, metric.people, cameras,
-                _pack(means[0]), float(weights[0]), scatters,
+                _pack(means[:2]), weights[:2].tolist(), scatters,
                 site.calibration.table.ravel().tolist(),
             )
         )  # fmt: skip
@@ -167,8 +167,8 @@ class Saved:
             _unpack(record.means, metric.means[views])
             _unpack(record.tone, camera.tone.histograms)
             camera.tone.refresh()
-        _unpack(saved.mean, metric.means[0])
-        metric.weights[0] = saved.weight
+        _unpack(saved.means, metric.means[:2])
+        metric.weights[:2] = saved.weights
         for scatter, (count, sums) in zip((metric.within, metric.between), saved.scatters, strict=False):
             scatter.count = count
             for data, total in zip(sums, scatter.sums, strict=True):

@@ -36,7 +36,7 @@ class Site:
         """Tracks in view of all cameras together."""
         self.gallery = Gallery(settings, self.clock, describer.parts)
         self.weighting = Weighting(settings.weighting, background)
-        self.calibration = Calibration()
+        self.calibration = Calibration(lambda: self.gallery.metric.within.count)
         self.matcher = Matcher(self.gallery, self.calibration, self.weighting)
         self.fusion = Fusion(self.gallery, self.calibration)
         self.assigner = Assigner(self.gallery, self.matcher, settings.false_match_rate)
@@ -81,14 +81,14 @@ class Site:
             self.follower.end(camera, track)
         self.count_in_view()
 
-    def keep_up(self, crops: int) -> None:
+    def keep_up(self, camera: Camera, crops: int) -> None:
         """The work after a frame with so many crops. It goes to frames without any, or with time to spare."""
         now = self.clock.now
         self._busy_frames = self._busy_frames + 1 if crops else 0
         spare = min(int((now - self._kept) / _STEP_SECONDS), _MOST_STEPS) - bool(crops)
         self._kept = now
         for _ in range(max(spare, self._busy_frames % _MOST_STEPS == 0)):
-            if twins := self.upkeep.step(self.fusion.crops):
+            if twins := self.upkeep.step(self.fusion.crops, camera.clock.unproven):
                 self.merge(*twins)
         self.weighting.work(self.gallery.bags, self.fusion.crops)
         if now - self._swept > 1:

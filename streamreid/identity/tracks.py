@@ -119,6 +119,8 @@ class Track:
     """The chance of each way of arriving."""
     namesake: Stay | None = None
     """The last stay of an ended track that had the same id."""
+    carried: bool = False
+    """Its odds are from before its camera switched between colour and grey, and stay as they are."""
     pinned: bool = False
     """A user said who this is."""
 
@@ -131,7 +133,7 @@ class Track:
         self.mean = self.query = self.recent = np.empty(0, np.float32)
         self.held, self.odds = [], {}
         self.moment = self.arrival = self.pace = self.sampled_box = None
-        self.pinned, self.namesake = False, None
+        self.pinned, self.carried, self.namesake = False, False, None
 
 
 @dataclass(slots=True, eq=False)

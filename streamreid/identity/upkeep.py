@@ -34,8 +34,11 @@ class Upkeep:
         if len(self._suspects) < _MOST_SUSPECTS:
             self._suspects[person] = None
 
-    def step(self, crops_seen: int) -> tuple[Identity, Identity] | None:
-        """Do one small thing. Returns two identities that prove to be one person, the one to keep last."""
+    def step(self, crops_seen: int, ahead: float) -> tuple[Identity, Identity] | None:
+        """Do one small thing. Returns two identities that prove to be one person, the one to keep last.
+
+        Nobody is merged who would be overdue `ahead` seconds from now.
+        """
         gallery = self._gallery
         if gallery.metric.work():
             return None
@@ -48,7 +51,7 @@ class Upkeep:
             not self._stale or (self._stale > _MOST_SUSPECTS and not self._checked)
         )
         if self._checked:
-            return self._check_next()
+            return self._check_next(ahead)
         for _ in range(min(self._stale, _BAGS_PER_STEP, gallery.bags.used)):
             self._stale -= 1
             self._cursor = (self._cursor + 1) % gallery.bags.used
@@ -58,10 +61,14 @@ class Upkeep:
                     self.suspect(person)
         return None
 
-    def _check_next(self) -> tuple[Identity, Identity] | None:
+    def _check_next(self, ahead: float) -> tuple[Identity, Identity] | None:
         person = next(iter(self._suspects))
         del self._suspects[person]
-        if person.alive and (twin := self._duplicate(person)):
+        if (
+            person.alive
+            and (twin := self._duplicate(person))
+            and not any(self._gallery.overdue(each, ahead) for each in (person, twin))
+        ):
             source, target = sorted((person, twin), key=lambda each: (bool(each.name), -each.number))
             return source, target
         return None

@@ -78,15 +78,15 @@ def test_the_engine_fits_prototypes_and_still_knows_returning_people(features):
     fits = []
     engine = Engine(Settings(features=features, weighting="prototypes"), background=Inline())
     rng = np.random.default_rng(0)
-    clothes = rng.uniform(30, 220, (4, 12, 3)).repeat(24, axis=0).repeat(48, axis=1)
-    boxes = np.array([[48 * place, 0, 48 * place + 44, 96] for place in range(12)])
+    clothes = rng.uniform(30, 220, (4, 32, 3)).repeat(24, axis=0).repeat(48, axis=1)
+    boxes = np.array([[48 * place, 0, 48 * place + 44, 96] for place in range(32)])
     visits = []
     for visit in range(2):
         picture = np.roll(clothes, 48 * visit, axis=1)  # on their return, everyone stands one place further
         for step in range(60):
             frame = (picture + rng.normal(0, 8, picture.shape)).clip(0, 255).astype(np.uint8)
-            decisions = engine.update("door", frame, boxes, np.arange(12) + 12 * visit, timestamp=60 * visit + step / 5)
+            decisions = engine.update("door", frame, boxes, np.arange(32) + 32 * visit, timestamp=60 * visit + step / 5)
         visits.append([decision.identity for decision in decisions])
     assert fits
-    assert len(set(visits[0]) - {None}) == 12
-    assert (np.roll(visits[0], 1) == visits[1]).sum() >= 10
+    assert len(set(visits[0]) - {None}) == 32
+    assert (np.roll(visits[0], 1) == visits[1]).sum() >= 28
