@@ -1,9 +1,7 @@
 """The one actor that holds a site's gallery: the ordinary service, with its crops described by workers."""
 
-import gc
 import logging
 import os
-import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,7 +31,6 @@ class Owner:
     def __init__(self, token: str | None) -> None:
         self._pool: WorkerPool | None = None
         self._server: Server | None = None
-        self._collected = time.monotonic()
         logging.basicConfig(format="%(asctime)s %(message)s")
         if token is not None:
             os.environ[TOKEN] = token
@@ -55,9 +52,6 @@ class Owner:
 
     def is_serving(self) -> bool:
         """False after a restart. Raises what stopped the service, if that was a fault."""
-        if time.monotonic() - self._collected > interpreter.FULL_COLLECTION:
-            self._collected = time.monotonic()
-            gc.collect()
         return self._server is not None and not self._server.wait(0)
 
     def stop(self) -> None:

@@ -1,10 +1,8 @@
-import gc
 import logging
 import os
 import signal
 import sys
 import threading
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -76,11 +74,8 @@ def _serve_here(config: "Config") -> None:
             print(f"console at {server.console_url}", flush=True)
         if server.metrics_url:
             print(f"metrics at {server.metrics_url}/metrics", flush=True)
-        collected = time.monotonic()
         while not stop.wait(0.5) and not server.wait(0):
-            if time.monotonic() - collected > interpreter.FULL_COLLECTION:
-                collected = time.monotonic()
-                gc.collect()
+            pass
     # All is saved. A normal exit would wait for any background learning to finish.
     sys.stdout.flush()
     os._exit(0)

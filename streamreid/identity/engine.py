@@ -204,5 +204,4 @@ class Engine:
         boxes = [[16.0 * place, 0, 16.0 * place + 16, 64] for place in range(30)]
         for step in range(12):
             engine.update("camera", np.roll(frame, step % 2, 1), boxes, np.arange(30) + step // 8 * 30, step / 2)
-        width, height = self.describer.size
-        self.describer.describe(crops.cut(frame, np.array([[0, 0, 64, 128]]), (width, height)))
+        self.describer.describe(crops.cut(frame, np.array([[0, 0, 64, 128]]), self.describer.size))

@@ -44,7 +44,11 @@ class Gallery:
         """Start on vectors of these lengths. Only for an empty gallery."""
         self._slots = max(self._settings.max_identities, at_least) + _NAMED + _SPARE_SLOTS
         self.metric = Metric(parts)
-        self.bags = Bags(self.metric, self._slots)
+        try:
+            self.bags = Bags(self.metric, self._slots)
+        except MemoryError as error:
+            wanted = self._settings.max_identities
+            raise InputError(f"this machine has too little memory for max_identities = {wanted:,}") from error
 
     def new_stay(self, camera: str, start: float, first: float, track: tuple[str, TrackId] | None) -> Stay:
         self.next_stay += 1

@@ -50,7 +50,10 @@ class Site:
         if samples.space == self.space:
             return
         if self.gallery.metric.weights.any():
-            raise InputError(f"this gallery is built on {self.space!r}, and cannot be compared with {samples.space!r}")
+            raise InputError(
+                f"this gallery is built on {self.space!r}, and cannot be compared with {samples.space!r}: "
+                "those need an engine, or a service and state folder, of their own"
+            )
         self.space = samples.space
         self.gallery.reshape(samples.parts)
         self.gallery.metric.make_room(2 * len(self.cameras) + 1)

@@ -3,8 +3,10 @@ should call these."""
 
 import gc
 import sys
+import threading
+import time
 
-FULL_COLLECTION = 3_600.0  # seconds between the full collections that the service's process then makes itself
+_FULL_COLLECTION = 3_600.0  # seconds between the full collections that the service's process then makes itself
 
 
 def shorten_pauses() -> None:
@@ -15,3 +17,10 @@ def shorten_pauses() -> None:
     # good, and only young objects are collected automatically, a few hundred at a time.
     gc.freeze()
     gc.set_threshold(300, 2, 2**30)
+    threading.Thread(target=_collect_now_and_then, name="streamreid-collector", daemon=True).start()
+
+
+def _collect_now_and_then() -> None:
+    while True:
+        time.sleep(_FULL_COLLECTION)
+        gc.collect()

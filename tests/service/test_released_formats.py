@@ -1,0 +1,19 @@
+"""Galleries as each release saved them. They must always open: add a file for a new format, and change none."""
+
+import gzip
+from pathlib import Path
+
+from streamreid import Client
+from streamreid.service.store import FILE_NAME
+from tests.service.support import PATIENT, walk
+
+
+def test_format_1_opens_whole_and_its_people_are_known(serve, tmp_path):
+    (tmp_path / "state").mkdir()
+    saved = Path(__file__).with_name("gallery-format-1.sqlite.gz").read_bytes()
+    (tmp_path / "state" / FILE_NAME).write_bytes(gzip.decompress(saved))
+    with Client(serve().address, timeout=PATIENT) as client:
+        enrolled, seen = client.people()
+        assert (enrolled.identity, enrolled.name, seen.identity, seen.name) == (1, "Enrolled", 2, "Seen")
+        assert [stay.camera for stay in seen.sightings] == ["door"]
+        assert [decision.name for decision in walk(client, [2, 1, 3])] == ["Seen", "Enrolled", None]
