@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -108,6 +109,7 @@ def test_last_known_decisions_through_a_freeze_and_a_restart(tmp_path, caplog):
             return client.update("door", frame, boxes, [1, 2])
 
         service.process.send_signal(signal.SIGSTOP)
+        os.waitpid(service.process.pid, os.WUNTRACED)  # the signal takes effect some time after it is sent
         last, unseen = update()
         assert (last.identity, last.stale, unseen.identity, unseen.stale) == (before.identity, True, None, True)
         assert client.timing is None
