@@ -78,7 +78,7 @@ class Assigner:
             person.founder = stay  # everyone else has left it
             return None
         self._gallery.leave(stay)
-        track.recent, track.recent_weight = track.mean.copy(), track.weight
+        track.offer_all()
         return person
 
     def _shorten(self, track: Track, choice: Identity) -> None:
@@ -126,7 +126,7 @@ class Assigner:
         person = self._gallery.create()
         person.founder = stay
         self._gallery.join(stay, person)
-        track.recent, track.recent_weight = track.mean.copy(), track.weight
+        track.offer_all()
         return person
 
     def publish(self, track: Track, chances: Odds | None = None, kind: Literal["decided", "split"] = "decided") -> None:

@@ -94,7 +94,7 @@ class Fusion:
         bags = gallery.bags
         if person.founder is not stay and track.decision.confidence < _TRUSTED:
             bags.withdraw(person.slot, stay.number)
-            track.recent, track.recent_weight = track.mean.copy(), track.weight
+            track.offer_all()
             return
         gallery.add_presence(person, 1.0)
         full = track.recent_weight >= _SEAL_CROPS

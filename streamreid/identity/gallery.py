@@ -79,11 +79,13 @@ class Gallery:
 
     def presence(self, identity: Identity) -> float:
         """The person's share of the crops seen lately."""
-        faded = identity.presence * exp((identity.presence_at - self._crops) / _LATELY)
-        return faded / (1 + _LATELY * (1 - exp(-self._crops / _LATELY)))
+        return self._faded(identity) / (1 + _LATELY * (1 - exp(-self._crops / _LATELY)))
+
+    def _faded(self, identity: Identity) -> float:
+        return identity.presence * exp((identity.presence_at - self._crops) / _LATELY)
 
     def add_presence(self, identity: Identity, crops: float) -> None:
-        identity.presence = identity.presence * exp((identity.presence_at - self._crops) / _LATELY) + crops
+        identity.presence = self._faded(identity) + crops
         identity.presence_at = self._crops = self._crops + crops
 
     def check_room_for_name(self) -> None:
@@ -191,9 +193,7 @@ class Gallery:
         for stay in source.stays:
             stay.identity = target
         target.stays += source.stays
-        self.add_presence(target, 0.0)
-        self.add_presence(source, 0.0)
-        target.presence += source.presence
+        target.presence, target.presence_at = self._faded(target) + self._faded(source), self._crops
         target.horizon = max(target.horizon, source.horizon)
         source.stays = []
         self._trim_stays(target)

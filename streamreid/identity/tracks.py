@@ -127,6 +127,10 @@ class Track:
     def this_moment(self, risk: float) -> Moment:
         return Moment(risk, self.stay.end, self.stay.last, self.stay.box, self.before)
 
+    def offer_all(self) -> None:
+        """Its appearances were withdrawn from a bag: the next one that it adds stands for the whole stay."""
+        self.recent, self.recent_weight = self.mean.copy(), self.weight
+
     def restart(self, stay: Stay) -> None:
         """Go on as a new stay, with nothing known of it."""
         self.stay, self.crops, self.weight, self.weighed, self.recent_weight = stay, 0, 0.0, 0.0, 0.0
