@@ -5,16 +5,22 @@ A scene is a folder with CAM.mp4, CAM.tracks.txt and CAM.truth.txt for each came
 
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from streamreid import Engine
+from benchmarks.matches import Matches
+from streamreid import Engine, Event
 from streamreid.crops import fit
 from streamreid.evaluation.idf1 import idf1, matching_boxes
-from streamreid.identity.history import History
+from streamreid.features.describer import Describer
+from streamreid.replay.recording import Recording
+from streamreid.replay.run import run_replay
+from streamreid.tracks import Row
 
 
 @dataclass(frozen=True)
@@ -41,9 +47,9 @@ class Result:
     live: float
     tracker: float
     doubles: int
-    crops: int
-    confidences: np.ndarray
-    """Rows of a live decision's confidence, whether it was right, and whether it was a confirmed match."""
+    identities: int
+    people: int
+    matches: Matches
 
 
 def read_rows(path: Path) -> np.ndarray:
@@ -88,61 +94,95 @@ def people_of(camera: Camera) -> np.ndarray:
     return people
 
 
-def run(scene: list[Camera], engine: Engine) -> Result:
-    history, crops = History(), 0
-    rows = [rows_by_frame(camera.tracks) for camera in scene]
-    live = [np.zeros((len(camera.tracks), 4)) for camera in scene]
-    moments = sorted((f / camera.fps, at, f) for at, camera in enumerate(scene) for f in range(1, camera.frames + 1))
-    for time, at, frame in moments:
-        camera, here = scene[at], rows[at][frame]
-        plan = engine.plan(camera.name, camera.size, corners(camera.tracks[here]), camera.tracks[here, 1], time)
-        if plan.wanted:
-            pictures = [camera.light(camera.pictures[here[box]], frame / camera.frames) for box in plan.wanted]
-            fitted = np.array([fit(picture, engine.describer.size) for picture in pictures])
-            engine.match(plan, engine.describer.describe(fitted, plan.tone))
-            crops += len(fitted)
-        decisions = engine.decide(plan)
-        history.record(camera.name, time, decisions)
-        history.apply(engine.take_events())
-        for row, each in zip(here, decisions, strict=True):
-            live[at][row] = each.identity or -1, each.confidence, each.known, each.status == "confirmed"
-    final = [np.zeros(len(camera.tracks)) for camera in scene]
-    for at, camera in enumerate(scene):
-        for frame, identities in enumerate(history.final(camera.name), 1):
-            final[at][rows[at][frame]] = [identity or -1 for identity in identities]
+class _Pictures:
+    """A replay's sampler, on pixels that are in memory already."""
 
-    def labelled(ids: list[np.ndarray]) -> list[np.ndarray]:
-        return [np.column_stack([c.tracks[:, 0], i, c.tracks[:, 2:]]) for c, i in zip(scene, ids, strict=True)]
+    def __init__(self, camera: Camera, describer: Describer, witness: "Witness") -> None:
+        self._camera, self._describer, self._witness = camera, describer, witness
+        self._rows = rows_by_frame(camera.tracks)
 
-    own = [camera.tracks[:, 1] * len(scene) + at for at, camera in enumerate(scene)]
-    answers = [labelled(ids) for ids in (final, [each[:, 0] for each in live], own)]
-    decided = [table[table[:, 1] >= 0, :2] for answer in answers[:2] for table in answer]
-    doubles = sum(len(table) - len(np.unique(table, axis=0)) for table in decided)
-    scores = [idf1([camera.truth for camera in scene], answer) for answer in answers]
-    return Result(*scores, doubles, crops, _judged(scene, live, final, rows, moments))
+    def describe(self, frame: int, regions: np.ndarray, tone: np.ndarray) -> Future:
+        camera, plan, described = self._camera, self._witness.planned, Future()
+        rows = {camera.tracks[row, 1]: row for row in self._rows[frame + 1]}
+        pictures = [camera.pictures[rows[plan.track_ids[box]]] for box in plan.wanted]
+        crops = [fit(camera.light(picture, frame / camera.frames), self._describer.size) for picture in pictures]
+        described.set_result(self._describer.describe(np.array(crops), tone))
+        return described
+
+    def close(self) -> None:
+        pass
 
 
-def _judged(scene, live, final, rows, moments) -> np.ndarray:
-    """A match is right if most of that identity's earlier boxes, on other tracks, were this person.
+class Witness(Engine):
+    """An engine that keeps its latest plan, and in order all that it has said."""
 
-    "Someone new" is right if no earlier track showed the person. Each track counts once a second.
-    """
-    people = [people_of(camera) for camera in scene]
-    shown, first_track, last_judged, judged = defaultdict(lambda: defaultdict(int)), {}, {}, []
-    for time, at, frame in moments:
-        for row in rows[at][frame]:
-            person, track = people[at][row], (at, scene[at].tracks[row, 1])
-            identity, confidence, known, confirmed = live[at][row]
-            if person < 0 or identity < 0:
-                continue
-            first_track.setdefault(person, track)
-            if time - last_judged.get(track, -1) >= 1:
-                last_judged[track] = time
-                seen = shown[identity]
-                if not known:
-                    judged.append((confidence, first_track[person] == track, False))
-                elif seen:
-                    judged.append((confidence, max(seen, key=seen.get) == person, confirmed))
-            if final[at][row] == identity:
-                shown[identity][person] += 1
-    return np.array(judged, float).reshape(-1, 3)
+    def __init__(self, *arguments, **options) -> None:
+        super().__init__(*arguments, **options)
+        self.said = []
+
+    def plan(self, *arguments):
+        self.planned = super().plan(*arguments)
+        return self.planned
+
+    def decide(self, plan, keep_up=True):
+        decisions = super().decide(plan, keep_up)
+        self.said += [(plan.camera, plan.timestamp, decision) for decision in decisions]
+        return decisions
+
+    def take_events(self):
+        events = super().take_events()
+        self.said += [event for event in events if event.kind == "merged"]
+        return events
+
+
+def _recording(camera: Camera) -> Recording:
+    boxes, ids = corners(camera.tracks).tolist(), camera.tracks[:, 1].astype(int).tolist()
+    rows = {
+        frame - 1: [Row(ids[row], tuple(boxes[row])) for row in here]
+        for frame, here in rows_by_frame(camera.tracks).items()
+    }
+    times = [index / camera.fps for index in range(camera.frames)]
+    return Recording(camera.name, "", camera.fps, camera.size, times, rows, [])
+
+
+def run(scene: list[Camera], engine: Witness) -> Result:
+    """Through the loop of `streamreid replay`."""
+    cameras = {camera.name: camera for camera in scene}
+    outcomes = run_replay(
+        engine,
+        [_recording(camera) for camera in scene],
+        lambda recording: _Pictures(cameras[recording.camera], engine.describer, engine),
+    )
+
+    def labelled(frames_of) -> list[np.ndarray]:
+        tables = [camera.tracks.copy() for camera in scene]
+        for table, frames in zip(tables, map(frames_of, outcomes), strict=True):
+            table[:, 1] = [frames[int(frame) - 1][track] or -1 for frame, track in table[:, :2].tolist()]
+        return tables
+
+    final, live = labelled(attrgetter("final")), labelled(attrgetter("live"))
+    own = [camera.tracks * [1, len(scene), 1, 1, 1, 1] + [0, at, 0, 0, 0, 0] for at, camera in enumerate(scene)]
+    decided = [table[table[:, 1] >= 0, :2] for table in final + live]
+    truth = [camera.truth for camera in scene]
+    return Result(
+        *(idf1(truth, answer) for answer in (final, live, own)),
+        sum(len(table) - len(np.unique(table, axis=0)) for table in decided),
+        len(set(np.vstack(final)[:, 1]) - {-1}),
+        len(set(np.vstack(truth)[:, 1])),
+        _judged(scene, engine.said),
+    )
+
+
+def _judged(scene: list[Camera], said: list) -> Matches:
+    people = {
+        (camera.name, (frame - 1) / camera.fps, track): person
+        for camera in scene
+        for (frame, track), person in zip(camera.tracks[:, :2].tolist(), people_of(camera).tolist(), strict=True)
+    }
+    matches = Matches()
+    for each in said:
+        if isinstance(each, Event):
+            matches.merge(each.previous, each.identity)
+        elif (person := people[*each[:2], each[2].track_id]) >= 0:
+            matches.add(each[0], person, each[2])
+    return matches

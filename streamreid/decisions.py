@@ -36,7 +36,8 @@ class Event(Struct, frozen=True):
 
     decided    `decision` holds for the track from `since` on; `previous` is the identity that it had
     split      the track holds another person than `previous` from `since` on; `decision` says who, if known
-    retracted  from `since` to `until` the track was not `previous`, but a second box on someone; a merge follows
+    revised    from `since` to `until`, which is in the past, the track was `identity` and not `previous`
+    retracted  from `since` to `until` the track was not `previous`, but a second box on someone or a mere glimpse
     ended      the track left the camera; `decision` is its last
     merged     `previous` is the same person as `identity`, whose number stays
     named      `identity` is now called `name`
@@ -44,7 +45,7 @@ class Event(Struct, frozen=True):
     expired    `identity` was dropped for its age, or to make room
     """
 
-    kind: Literal["decided", "split", "retracted", "ended", "merged", "named", "forgotten", "expired"]
+    kind: Literal["decided", "split", "revised", "retracted", "ended", "merged", "named", "forgotten", "expired"]
     timestamp: float
     """The time of the frame that brought the change, on its camera's clock."""
     identity: int | None = None
@@ -56,6 +57,11 @@ class Event(Struct, frozen=True):
     since: float | None = None
     evidence: Evidence | None = None
     until: float | None = None
+    laps: tuple[int, int] = (0, 0)
+    """For `since` and for `until`: how often by then the camera's timestamp had failed to rise, among frames with boxes.
+
+    A lap and a timestamp together name one frame, even where a clock stands still or goes back.
+    """
 
 
 class LiveTrack(Struct, frozen=True):
@@ -84,6 +90,22 @@ class Person(Struct, frozen=True):
     samples: int
     sightings: tuple[Sighting, ...]
     """The latest stays, oldest first."""
+
+
+class Enrolled(int):
+    """The identity that an enrolment went to. Its `outcome` says who that is.
+
+    new     someone whom the gallery did not hold, as far as it could tell
+    added   the person who already had that name
+    joined  someone unnamed whom the gallery already held, and who now has the name
+    """
+
+    outcome: str
+
+    def __new__(cls, identity: int, outcome: str = "new") -> "Enrolled":
+        self = super().__new__(cls, identity)
+        self.outcome = outcome
+        return self
 
 
 class Match(Struct, frozen=True):

@@ -26,13 +26,11 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     features: str = "default"
     """The extractor, as `NAME` or `NAME:ARGUMENT`."""
     false_match_rate: Annotated[float, Meta(gt=0, le=0.5)] = 0.05
-    """The share of confirmed matches that may be wrong. Raising it confirms sooner and merges more readily."""
+    """The share of confirmed matches that may be wrong. Raising it confirms more of them, and sooner."""
     max_identities: Annotated[int, Meta(ge=1, le=1_000_000)] = 10_000
     """Past this many, the unnamed person seen longest ago is dropped. Raising it costs memory."""
     max_age: Annotated[float, Meta(gt=0, le=1e9)] = 3600.0
     """Seconds for which an unnamed person is remembered. Raising it links longer absences, among more look-alikes."""
-    weighting: str | None = None
-    """A plugin that weights features for each person, such as "prototypes"."""
     apart: tuple[Apart, ...] = ()
 
 

@@ -23,8 +23,8 @@ _CHUNK = 250  # people described, and saved, at a time
 def fill_gallery(folder: Path, count: int, settings: Settings, model: Path | None) -> None:
     """Save, in a new state folder, a site that has learned from some footage and holds `count` unnamed people.
 
-    Most are enrolled from one picture and then lose their name. As tracks they would take ten times as long, and
-    look-alikes would be matched, so that the count would never be reached.
+    Most are added from one picture. As tracks they would take ten times as long, and look-alikes would be matched, so
+    that the count would never be reached.
     """
     engine = Engine(replace(settings, max_identities=max(count, settings.max_identities)), model=model)
     _learn(engine, count)
@@ -35,7 +35,7 @@ def fill_gallery(folder: Path, count: int, settings: Settings, model: Path | Non
             people = range(start, min(start + _CHUNK, count - first))
             for picture in [person_picture(person, size) for person in people]:
                 samples = engine.describer.describe(picture[np.newaxis], tone)
-                engine.people.rename(engine.people.enroll("filler", samples), None)
+                engine.people.add(samples)
             engine.take_events()
             _save(engine, store)
             progress.update(len(people))

@@ -20,6 +20,7 @@ gallery = typer.Typer(help="Manage the identities of a running service.", no_arg
 
 Identity = Annotated[int, typer.Argument(min=0, help="An identity's number.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+_OUTCOMES = {"added": ", adding to the person who had that name", "joined": ", who was already in the gallery"}
 _PICTURES = "Pictures of one person, each cropped to them, or folders of such pictures."
 _SHOWN = 3  # sightings in a row of the table
 
@@ -53,7 +54,7 @@ def enroll(
     address: Address = DEFAULT_ADDRESS,
     key: Key = None,
 ) -> None:
-    """Add a named person, who never expires, from pictures or from a live track."""
+    """Name a person, who then never expires, from pictures or from a live track."""
     from streamreid.service.text import who
 
     with _client(address, key) as client:
@@ -63,7 +64,7 @@ def enroll(
             identity = client.enroll_track(camera, _live_id(client, camera, track), name)
         else:
             raise InputError("give either pictures, or both --camera and --track")
-    print(f"enrolled {who(identity, name)}")
+    print(f"enrolled {who(identity, name)}{_OUTCOMES.get(identity.outcome, '')}")
 
 
 @gallery.command()

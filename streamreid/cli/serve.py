@@ -76,7 +76,7 @@ def _serve_here(config: "Config") -> None:
             print(f"metrics at {server.metrics_url}/metrics", flush=True)
         while not stop.wait(0.5) and not server.wait(0):
             pass
-    # All is saved. A normal exit would wait for any background learning to finish.
+    # All is saved. A normal exit would wait for crops that a slow model is still describing.
     sys.stdout.flush()
     os._exit(0)
 

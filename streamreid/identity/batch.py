@@ -4,7 +4,8 @@ import numpy as np
 
 from streamreid.features import tone
 from streamreid.features.describer import Describer
-from streamreid.identity.metric import Metric
+from streamreid.identity.appearance.metric import Metric
+from streamreid.identity.tuning import Tuning
 
 
 class TrackScorer:
@@ -19,16 +20,14 @@ class TrackScorer:
         described = [describer.describe(crops, tones[camera].curves).vectors for camera, crops in tracks]
         views = np.array([2 + 2 * list(tones).index(camera) for camera, _ in tracks])
         means = np.array([vectors.mean(axis=0) for vectors in described])
-        metric = Metric(describer.parts)
-        metric.make_room(int(views.max()))
-        metric.people = len(tracks)
+        metric = Metric(describer.parts, Tuning())
+        metric.start_view(int(views.max()))
         for view, mean in zip(views.tolist(), means, strict=True):
             metric.learn_mean(view, mean, 1.0)
         for view, mean, vectors in zip(views.tolist(), means, described, strict=True):
-            metric.learn_between(view, mean)
             for vector in vectors if len(vectors) > 1 else ():
                 metric.learn_within(view, vector - mean)
-        for _ in metric.refresh():
+        for _ in metric.refresh(means, views, len(tracks)):
             pass
         self._embedded = metric.embed(means, views)
 

@@ -1,10 +1,12 @@
-"""The engine: frames and tracks in, decisions out."""
+"""The engine: frames and tracks in, decisions out.
+
+    follow -> choose crops -> describe -> fuse -> weigh -> assign -> revise with hindsight
+"""
 
 import os
 from collections import Counter
 from collections.abc import Iterable
-from concurrent.futures import Executor
-from math import isfinite
+from math import isfinite, log2
 from typing import Any
 
 import numpy as np
@@ -13,22 +15,33 @@ from streamreid import crops, limits
 from streamreid.decisions import Decision, Event, LiveTrack
 from streamreid.errors import InputError
 from streamreid.features.describer import Describer, Samples, from_embeddings
-from streamreid.identity import sampling
+from streamreid.identity import assignment, hindsight
+from streamreid.identity.appearance.fusion import Fusion
+from streamreid.identity.evidence.swaps import likeliest_swap
+from streamreid.identity.gallery.changes import Change
+from streamreid.identity.gallery.saved import Saved
+from streamreid.identity.gallery.stays import Stay
 from streamreid.identity.people import People
-from streamreid.identity.sampling import Plan
-from streamreid.identity.saved import Saved
-from streamreid.identity.site import Site
+from streamreid.identity.site import Site, Watch
 from streamreid.identity.threads import use_one_thread
-from streamreid.identity.tracks import Camera, Crop, Track
+from streamreid.identity.tracking import sampling
+from streamreid.identity.tracking.cameras import Camera, view_of
+from streamreid.identity.tracking.following import Follower, Moment
+from streamreid.identity.tracking.sampling import Plan
+from streamreid.identity.tuning import Tuning
 from streamreid.settings import Settings, checked
 
-_SETTLED_CROPS = 1.0  # between two searches for a confirmed track
+_TEACHING_CROPS = 8.0  # of each stay count towards its camera's mean, so that all people count alike
+_LIGHT_CROPS = 3  # in a row show that a camera has switched between colour and grey
+_STEP_SECONDS = 0.025  # between two frames buy one step of upkeep
+_MOST_STEPS = 16
+_SWEEP_SECONDS = 1.0
 
 
 class Engine:
     """Holds all identity logic. It has no clock of its own: the same input gives the same decisions.
 
-    `model` is an ONNX re-identification network. `background` runs the fits of `Settings.weighting`.
+    `model` is an ONNX re-identification network. `tuning` is for experiments on the engine itself.
     Use an engine from one thread at a time.
     """
 
@@ -37,20 +50,23 @@ class Engine:
         settings: Settings | None = None,
         *,
         model: str | os.PathLike[str] | None = None,
-        background: Executor | None = None,
+        tuning: Tuning | None = None,
     ) -> None:
         self.settings = checked(settings or Settings(), Settings, "settings")
         self.describer = Describer(self.settings.features, model)
-        self._site = Site(self.settings, self.describer, background)
-        self._pace = sampling.CLASSIC_PACE if model is None else sampling.NETWORK_PACE
+        self._tuning = tuning = tuning or Tuning()
+        self._slowing = tuning.slowing if model is None else tuning.network_slowing
+        self._site = Site(self.settings, self.describer, tuning)
         self.people = People(self._site)
         self.saved = Saved(self._site)
-        use_one_thread()
-
-    @property
-    def skipped(self) -> Counter[str]:
+        self.skipped: Counter[str] = Counter()
         """Boxes of which no crop could be taken, by reason."""
-        return self._site.follower.skipped
+        self._plan: Plan | None = None
+        self._watches: list[Watch] = []
+        self._described: list[Watch] = []
+        self._rounds = self._turn = 0
+        self._kept = self._swept = 0.0
+        use_one_thread()
 
     def update(
         self,
@@ -74,8 +90,8 @@ class Engine:
             size = frame.shape[1], frame.shape[0]
         plan = self.plan(camera, size, boxes, track_ids, timestamp, run)
         if embeddings is not None:
-            embeddings = crops.checked_embeddings(embeddings, len(plan.boxes))
-            if plan.boxes:
+            embeddings = crops.checked_embeddings(embeddings, len(plan.track_ids))
+            if plan.track_ids:
                 self.match(plan, from_embeddings(embeddings[plan.wanted]))
         elif plan.wanted and frame is not None:
             self.match(plan, self.describer.describe(crops.cut(frame, plan.regions, self.describer.size), plan.tone))
@@ -93,7 +109,8 @@ class Engine:
         """Check a frame of `size` (width, height) and choose its crops. Changes nothing."""
         known = self._site.cameras.get(camera) if isinstance(camera, str) else None
         if known is None:
-            self._site.check_room(crops.checked_label(camera, "a camera's name"))
+            crops.checked_label(camera, "a camera's name")
+            self._site.cameras.displaced()
         if run != "":
             crops.checked_label(run, "a tracker run")
         try:
@@ -106,102 +123,239 @@ class Engine:
             size = int(size[0]), int(size[1])
             if not 0 < min(size) <= max(size) <= limits.FRAME_SIDE:
                 raise InputError(f"the frame is {size[0]}x{size[1]}; each side must be 1 to {limits.FRAME_SIDE} pixels")
-        return sampling.make_plan(
-            self._pace, known, camera, run, seconds, size, *crops.checked_tracks(boxes, track_ids)
-        )
+        corners, ids = crops.checked_tracks(boxes, track_ids)
+        tone = known.tone.curves if known else None
+        if not ids:
+            return Plan(camera, run, seconds, ids, corners, tone, sampling.NO_MEASURES, 0, [], sampling.NO_REGIONS)
+        follower = known.follower if known else Follower(camera, self._tuning)
+        step = follower.pace(known.clock.peek(seconds) if known else 0.0)
+        measures, faults, wanted, regions = sampling.choose(
+            corners, *(size or (0, 0)), follower.schedule, follower.slots(run, ids, step), follower.beat + step, step,
+            self._tuning.record,
+        )  # fmt: skip
+        return Plan(camera, run, seconds, ids, corners, tone, measures, faults, wanted.tolist(), regions)
 
     def match(self, plan: Plan, samples: Samples) -> None:
-        """Fuse the plan's crops into their tracks, and weigh those against the gallery. `decide` must come next."""
-        site = self._site
+        """Fuse the plan's crops into their tracks. `decide` must come next."""
         if len(samples) != len(plan.wanted):
             raise InputError(f"{len(plan.wanted)} crops were wanted, but {len(samples)} came")
-        site.accept(samples)
-        camera, tracks = self._take_in(plan)
-        plan.revised = []
-        # A correction fitted to one or two people would shift so fast that they no longer matched themselves.
-        heed = 1.0 if site.gallery.metric.people > 2 else 0.1
-        described = zip(plan.wanted, samples.vectors, samples.grey.tolist(), samples.sharpness.tolist(), strict=True)
-        for row, (index, vector, grey, sharpness) in enumerate(described):
-            track = tracks[index]
-            crop = Crop(vector, camera.view(grey), sampling.worth(track, plan.quality[index], sharpness))
-            if samples.histograms is not None:
-                camera.tone.learn(samples.histograms[row], grey, crop.weight * heed)
-            if site.fusion.swapped(track, crop):
-                held = track.held
-                site.follower.split(camera, track, track.moment or track.this_moment(0.0))
-                site.fusion.add(track, held)
-            sampling.rest(self._pace, track)
-            if track.held:
-                track.moment = track.moment or track.this_moment(0.0)
-            elif not track.carried and (
-                track.decision.status != "confirmed" or track.weight > track.weighed + _SETTLED_CROPS
-            ):
-                track.weighed = track.weight
-                site.matcher.weigh(camera, track, len(site.cameras), site.in_view - len(tracks))
-                plan.revised.append(track)
-            else:
-                site.fusion.contribute(track)
+        self._site.accept(samples.space, samples.parts)
+        camera, watches = self._follow(plan)
+        quality = plan.measures["quality"]
+        for row, index in enumerate(plan.wanted):
+            self._fuse(camera, watches[index], samples, row, float(quality[index]))
+            self._described.append(watches[index])
 
     def decide(self, plan: Plan, keep_up: bool = True) -> list[Decision]:
-        """Assign the frame's tracks, and return the decision for each box.
+        """Weigh and assign the tracks that have a new crop, and return the decision for each box.
 
         A caller who wants to pass them on first gives `keep_up=False`, and then calls `keep_up`.
         """
-        site = self._site
-        camera, tracks = self._take_in(plan)
-        if plan.revised:
-            for track in site.assigner.assign(camera, plan.revised):
-                site.fusion.contribute(track)
-        decisions = [track.decision for track in tracks]
+        _, watches = self._follow(plan)
+        for watch in self._described:
+            self._assign(watch)
+        self._plan, self._described = None, []
+        decisions = [watch.decision for watch in watches]
         if keep_up:
             self.keep_up(plan)
         return decisions
 
     def keep_up(self, plan: Plan) -> None:
-        """The learning, merging and expiry that follow a frame."""
-        self._site.keep_up(self._site.camera(plan.camera), len(plan.wanted))
+        """The hindsight, learning and expiry that follow a frame: a few short steps, as many as there is time for."""
+        site = self._site
+        now = site.clock.now
+        if now - self._kept >= _STEP_SECONDS or plan.wanted:
+            self._work(min(max(int((now - self._kept) / _STEP_SECONDS), len(plan.wanted)), _MOST_STEPS))
+            self._kept = now
+        if now - self._swept > _SWEEP_SECONDS:
+            self._swept = now
+            self._end_silent()
 
-    def _take_in(self, plan: Plan) -> tuple[Camera, list[Track]]:
+    def _follow(self, plan: Plan) -> tuple[Camera, list[Watch]]:
+        """Take the frame in, once: move the clocks and the tracks on."""
         site = self._site
         camera = site.camera(plan.camera)
-        if plan.tracks is None:
-            camera.clock.advance(plan.timestamp)
-            site.gallery.timestamp = plan.timestamp
-            site.in_view += len(plan.boxes) - len(camera.in_view)
-            plan.tracks = site.follower.follow(camera, plan)
-        return camera, plan.tracks
+        if plan is self._plan:
+            return camera, self._watches
+        self._plan, self._watches = plan, []
+        follower, step = camera.follower, camera.clock.advance(plan.timestamp)
+        site.events.timestamp = plan.timestamp
+        if ended := follower.advance(step):
+            site.end(ended)
+        if plan.track_ids:
+            slots, begun = follower.follow(plan, camera.clock.now)
+            for track in begun:
+                site.begin(camera, track)
+            self._watches = [site.watches[track] for track in follower.in_view]
+            site.gallery.table.extend(np.array([watch.stay.row for watch in self._watches]), follower.sights, slots)
+            if plan.faults:
+                self.skipped.update(sampling.FAULTS[fault] for fault in plan.measures["fault"] if fault)
+        else:
+            follower.in_view = []
+        return camera, self._watches
+
+    def _fuse(self, camera: Camera, watch: Watch, samples: Samples, row: int, quality: float) -> None:
+        """Add a crop to its stay's look, learn from it, and cut the stay where the track may have been swapped."""
+        site, tuning = self._site, self._tuning
+        grey, vector, moment = bool(samples.grey[row]), samples.vectors[row], camera.follower.moment(watch.track)
+        view, fusion = view_of(camera.index, grey), watch.fusion
+        watch.other_light = watch.other_light + 1 if fusion and view != fusion.view else 0
+        if fusion and watch.other_light:
+            if watch.other_light < _LIGHT_CROPS:
+                camera.follower.rest(watch.track, tuning.quick, fusion.weight)
+                return
+            self._cut(watch, moment)
+            fusion, watch.other_light = None, 0
+        fusion = watch.fusion = fusion or Fusion(site.metric, view)
+        weight = fusion.worth(quality, float(samples.sharpness[row]))
+        if fusion.weight < _TEACHING_CROPS:
+            site.metric.learn_mean(view, vector, weight / _TEACHING_CROPS)
+        if samples.histograms is not None:
+            camera.tone.learn(samples.histograms[row], grey, weight * min(site.metric.stays / 3, 1) ** 2)
+        look, residual = fusion.add(vector, weight, moment)
+        site.learner.note(1)
+        odds = 0.0
+        if fusion.crops > 1:
+            risks = np.array([each.odds for each in fusion.moments])
+            place, odds, weight = likeliest_swap(cuts := fusion.cuts(), risks, site.statistics.steadiness, tuning.record)
+            if moment.risk <= tuning.teach_risk:
+                site.statistics.learn_steadiness(*cuts[-1].tolist())
+            if odds < tuning.teach_odds and moment.risk <= tuning.teach_risk:
+                site.metric.learn_within(view, residual)
+            if odds > tuning.suspect_odds and weight >= tuning.swap_crops:
+                before, after = fusion.sides(place)
+                if odds * self._second_opinion(watch.stay, before, after) > tuning.swap_odds:
+                    site.gallery.describe(watch.stay, before)
+                    self._cut(watch, fusion.moments[place])
+                    fusion.cut(place)
+                    look = after
+        site.gallery.describe(watch.stay, look)
+        wait = sampling.wait_after(fusion.weight, self._slowing, watch.decision.status == "confirmed", tuning)
+        camera.follower.rest(watch.track, tuning.quick if odds > tuning.hurry_odds else wait, fusion.weight)
+
+    def _second_opinion(self, stay, before, after):
+        site, tuning = self._site, self._tuning
+        kept = site.gallery.table.looks
+        people, rated = None, []
+        for look in (after, before):
+            site.gallery.describe(stay, look)
+            people = people or site.gallery.candidates(stay)
+            rated.append({a.identity: a.likeness for a in site.judge.answers(stay, people, -np.inf) if a.identity.stays != [stay]})
+        tail, head = rated
+        rival = max((p for p in tail if p is not stay.identity), key=tail.get, default=None)
+        own = tail.get(stay.identity, 0) - head.get(stay.identity, 0)
+        a, b = (max(tail[rival], -1), max(head[rival], -1)) if rival else (0, 0)
+        return np.exp(min(tuning.y1 * (a - b) - tuning.y2 * own + tuning.y3 * a, 20))
+
+    def _cut(self, watch: Watch, moment: Moment) -> None:
+        before, watch.stay = watch.stay, self._site.gallery.cut(watch.stay, watch.track, moment.sights)
+        watch.weighed, watch.cut = 0.0, True
+        self._site.review_later(before)
+
+    def _assign(self, watch: Watch) -> None:
+        """Give a track's stay to the likeliest person, or a number of its own."""
+        site, tuning, stay, gallery = self._site, self._tuning, watch.stay, self._site.gallery
+        weight, present = watch.fusion.weight if watch.fusion else 0.0, stay.identity
+        if watch.decision.status == "confirmed" and watch.weighed and weight < watch.weighed * tuning.reweigh + 1:
+            return
+        if not watch.weighed or int(log2(1 + weight)) > int(log2(1 + watch.weighed)):
+            site.rate(stay)
+            if weight > 2:
+                site.review_later(stay)
+        watch.weighed = weight
+        answers = site.answers(stay)
+        choice = present if gallery.is_pinned(stay) else assignment.choose(answers, present, tuning)
+        if choice is None and weight >= tuning.glimpse:
+            choice = present if present and present.stays == [stay] else gallery.found()
+        if choice is present:
+            site.publish(watch, answers)
+        else:
+            site.apply(gallery.move([stay], choice), {stay: answers})
+        if assignment.is_contested(answers, choice):
+            site.review_later(stay)
+
+    def _review(self, stay: Stay) -> None:
+        """Regroup the stay with those of the people who it might be."""
+        site, gallery = self._site, self._site.gallery
+        if not gallery.table.holds(stay):
+            return
+        if gallery.table.looks.weights[stay.row]:
+            changes: list[Change] = []
+            groups = hindsight.review(stay, site.answers(stay), gallery.table, site.judge, site.clock.now, self._tuning)
+            targets = [
+                None if not group.judged
+                else group.identities[0] if group.identities
+                else gallery.found(max(each.seen for each in group.stays))
+                for group in groups
+            ]  # fmt: skip
+            for group, target in zip(groups, targets, strict=True):
+                strays = [each for each in group.stays if each.identity not in group.identities]
+                changes += gallery.move(strays, target)
+            for group, target in zip(groups, targets, strict=True):
+                if target:
+                    changes += [gallery.merge(source, target) for source in group.identities[1:]]
+                else:
+                    changes += gallery.move(group.stays, None)
+            site.apply(changes)
+            for change in changes:
+                if hasattr(change, "stay") and (not change.stay.identity or len(change.stay.identity.stays) == 1) and change.stay is not stay:
+                    site.review_later(change.stay)
+        site.tidy(stay)
+
+    def _work(self, steps: int) -> None:
+        """Learning and hindsight take turns."""
+        site, learner = self._site, self._site.learner
+        for _ in range(steps):
+            self._turn += 1
+            if site.unreviewed and (self._turn % 4 == 0 or not learner.busy):
+                del site.unreviewed[stay := next(iter(site.unreviewed))]
+                self._review(stay)
+            elif not learner.step():
+                break
+            if learner.rounds != self._rounds:
+                self._rounds, table = learner.rounds, site.gallery.table
+                latest = [table.stays[row] for row in table.latest_first()[: int(self._tuning.reviewed)].tolist()]
+                for stay in {stay.identity: stay for stay in reversed(latest) if stay and stay.track}.values():
+                    site.review_later(stay)
+        site.expire(4 * steps)
+
+    def _end_silent(self) -> None:
+        """End the tracks of cameras that have stopped sending."""
+        site = self._site
+        for camera in site.cameras.values():
+            if camera.follower.tracks and site.clock.now - camera.clock.now > camera.follower.timeout:
+                site.end(list(camera.follower.tracks.values()))
 
     def take_events(self) -> list[Event]:
         """The changes since the last call, oldest first."""
-        events = list(self._site.gallery.events)
-        self._site.gallery.events.clear()
-        return events
+        return self._site.events.take()
 
     def live_tracks(self) -> list[LiveTrack]:
         """Every track that has not ended."""
-        cameras = self._site.cameras.values()
+        in_view = {track for camera in self._site.cameras.values() for track in camera.follower.in_view}
         return [
-            LiveTrack(camera.name, track.run, track.decision, track.stay.in_view)
-            for camera in cameras
-            for track in camera.tracks.values()
+            LiveTrack(track.camera, track.run, watch.decision, track in in_view)
+            for track, watch in self._site.watches.items()
         ]
 
     def idle(self, seconds: float) -> None:
         """Say that time has passed in which no camera sent a frame."""
         self._site.clock.wait(seconds)
-        self._site.end_stale()
-        self._site.gallery.expire(256)
+        self._end_silent()
+        self._work(4 * _MOST_STEPS)
 
     def end_camera(self, camera: str) -> None:
-        """End a camera's tracks now, as at the end of a recording."""
+        """End a camera's tracks now, as at the end of a recording, and give hindsight a last look at them."""
         if camera in self._site.cameras:
-            self._site.end_camera(self._site.cameras[camera])
+            tracks = list(self._site.cameras[camera].follower.tracks.values())
+            self._site.end(tracks)
+            self._work(4 * (_MOST_STEPS + len(tracks)))
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, on a scratch engine, so that no frame waits for that."""
-        engine = Engine(Settings(max_identities=100))
+        engine = Engine(Settings(features="colour", max_identities=100))
         frame = np.random.default_rng(0).integers(0, 256, (128, 512, 3), np.uint8)
-        boxes = [[16.0 * place, 0, 16.0 * place + 16, 64] for place in range(30)]
-        for step in range(12):
-            engine.update("camera", np.roll(frame, step % 2, 1), boxes, np.arange(30) + step // 8 * 30, step / 2)
+        boxes = [[16.0 * place, 0, 16.0 * place + 16, 64] for place in range(3)]
+        for step in range(30):
+            engine.update("camera", np.roll(frame, step, 1), boxes, [0, 1, 2 + step // 8], step)
         self.describer.describe(crops.cut(frame, np.array([[0, 0, 64, 128]]), self.describer.size))

@@ -1,40 +1,44 @@
 """Lists, enrols, names, merges and forgets people."""
 
-from collections import defaultdict
+from math import exp, inf
 
 import numpy as np
 
 from streamreid.crops import checked_label
-from streamreid.decisions import Event, Match, Person, Sighting, TrackId
+from streamreid.decisions import Enrolled, Match, Person, Sighting, TrackId
 from streamreid.errors import InputError
 from streamreid.features.describer import Samples
 from streamreid.features.tone import Tone
-from streamreid.identity import bags
-from streamreid.identity.metric import SITE
-from streamreid.identity.site import Site
-from streamreid.identity.tracks import Identity
+from streamreid.identity.appearance.looks import Look
+from streamreid.identity.gallery.gallery import SIGHTINGS
+from streamreid.identity.gallery.stays import Identity, Stay
+from streamreid.identity.site import Site, Watch
+from streamreid.identity.tracking.cameras import PICTURES, view_of
+
+_POOLED = 20  # other people, among whom a forgotten one leaves no readable trace in a camera's statistics
+_LEARNING_STEPS = 32  # after an enrolment, which on a small site is a whole round
 
 
 class People:
     def __init__(self, site: Site) -> None:
-        self._site, self._gallery = site, site.gallery
+        self._site, self._gallery, self._roster = site, site.gallery, site.gallery.roster
 
     def __len__(self) -> int:
-        return len(self._gallery.identities)
+        return len(self._roster)
 
     def identities(self) -> list[int]:
-        return sorted(self._gallery.identities)
+        return sorted(self._roster)
 
     def all(self) -> list[Person]:
         return [self.get(identity) for identity in self.identities()]
 
     def get(self, identity: int) -> Person:
-        person = self._gallery.find(identity)
-        stays = sorted(person.stays, key=lambda stay: stay.start)
-        sightings = tuple(Sighting(stay.camera, stay.first, stay.last) for stay in stays)
-        return Person(
-            person.number, person.name, int(np.count_nonzero(self._gallery.bags.crops[person.slot])), sightings
+        person = self._roster.find(identity)
+        sightings = tuple(
+            Sighting(span.camera, span.first.timestamp, span.last.timestamp)
+            for span in self._gallery.spans(person)[-SIGHTINGS:]
         )
+        return Person(person.number, person.name, len(person.stays), sightings)
 
     @property
     def tone(self) -> np.ndarray:
@@ -45,100 +49,146 @@ class People:
         tone.refresh()
         return tone.curves
 
-    def enroll(self, name: str, samples: Samples) -> int:
-        """Add a named person from their described pictures."""
-        checked_label(name, "a person's name")
-        gallery = self._gallery
-        gallery.check_room_for_name()
-        groups = self._groups(samples)
-        if not gallery.has_room():
-            raise InputError("the gallery is full of people in view; try again later")
-        person = gallery.create()
-        for view, vectors in groups.items():
-            gallery.metric.learn_mean(view, vectors.mean(axis=0), 1.0)
-            for chunk in np.array_split(vectors, min(len(vectors) // 4 + 1, bags.SIZE // 2)):
-                raw = chunk.mean(axis=0)
-                gallery.bags.put(person.slot, raw, self._embed(raw, view), view, 0, float(len(chunk)))
-        self.rename(person.number, name)
+    def add(self, samples: Samples) -> int:
+        """Add a new, unnamed person from their described pictures, whoever they look like."""
+        looks, person = self._looks(samples), self._gallery.found()
+        self._give(person, looks)
         return person.number
 
-    def enroll_track(self, camera: str, track_id: TrackId, name: str) -> int:
-        """Name the person on a live track. If the track is only perhaps someone known, it becomes a new person."""
+    def enroll(self, name: str, samples: Samples) -> Enrolled:
+        """Give described pictures to the person of that name, who is new unless the gallery surely holds them."""
         checked_label(name, "a person's name")
-        site = self._site
-        tracks = site.cameras[camera].tracks.values() if camera in site.cameras else ()
-        found = [track for track in tracks if str(track.track_id) == str(track_id)]
-        if not found:
-            raise InputError(f"camera {camera!r} has no live track {track_id!r}")
-        track = max(found, key=lambda track: track.frame)
-        if not track.crops:
-            raise InputError(f"no picture of track {track_id!r} has come yet")
-        self._gallery.check_room_for_name()
-        person = track.stay.identity
-        guessed = track.decision.known and track.decision.status != "confirmed"
-        if person is None or (person.name != name and (guessed or (person.name and not track.pinned))):
-            person = site.assigner.found(track)
-        track.pinned = True
-        site.assigner.publish(track, {person: 1.0, None: 1.0})
-        site.fusion.contribute(track)
+        looks, named = self._looks(samples), self._roster.called(name)
+        if named is None:
+            self._roster.check_room_for_name()
+        best = next(iter(self._ranked(looks, 1, without=named)), None)
+        sure = best and best[0] >= 1 - self._site.settings.false_match_rate
+        seen = best[1] if best and sure and best[1].name is None else None
+        if named and seen and self._side_by_side(seen, named):
+            seen = None
+        person = named or seen or self._gallery.found()
+        self._give(person, looks)
+        if named and seen:
+            self.merge(seen.number, named.number)
         self.rename(person.number, name)
-        return person.number
+        return Enrolled(person.number, "joined" if seen else "added" if named else "new")
+
+    def enroll_track(self, camera: str, track_id: TrackId, name: str) -> Enrolled:
+        """Name the person on a live track. If the track is only perhaps someone known, it leaves them."""
+        checked_label(name, "a person's name")
+        watch, named = self._watch(camera, track_id), self._roster.called(name)
+        stay, person, decision = watch.stay, watch.stay.identity, watch.decision
+        if named is None:
+            self._roster.check_room_for_name()
+        elif person is not named and self._gallery.in_the_way(stay, named):
+            raise InputError(f"{name!r} is on another track of camera {camera!r} now")
+        guessed = decision.known and decision.status != "confirmed"
+        if person and person is not named and (guessed or (person.name and not self._gallery.is_pinned(stay))):
+            person = None
+        if person and named and person is not named and (person.name or self._side_by_side(person, named)):
+            person = None
+        outcome = "added" if named else "joined" if person and decision.known else "new"
+        person = person or named or self._gallery.found()
+        changes = self._gallery.move([stay], person)
+        self._gallery.pin(stay)
+        self._site.publish(watch)
+        self._site.apply(changes)
+        if named and person is not named:
+            self.merge(person.number, named.number)
+        self.rename((named or person).number, name)
+        return Enrolled((named or person).number, outcome)
 
     def rename(self, identity: int, name: str | None) -> None:
         """Name a person, who then never expires; None takes the name away."""
-        person = self._gallery.find(identity)
+        person = self._roster.find(identity)
         if name is not None:
             checked_label(name, "a person's name")
             if person.name is None:
-                self._gallery.check_room_for_name()
-        self._gallery.set_name(person, name)
-        for track in self._site.tracks_of(person):
-            self._site.assigner.publish(track)
-        self._gallery.events.append(Event("named", self._gallery.timestamp, identity, name=name))
+                self._roster.check_room_for_name()
+        self._gallery.name(person, name)
+        self._site.renamed(person)
 
     def merge(self, source: int, target: int) -> None:
         """Make `source` part of `target`, which keeps its number and, if it has one, its name."""
-        one, other = self._gallery.find(source), self._gallery.find(target)
+        one, other = self._roster.find(source), self._roster.find(target)
         if one is other:
             raise InputError(f"identity {source} cannot be merged with itself")
-        for stay in one.stays:
-            if stay.live and any(
-                clash.live and clash.camera == stay.camera for clash in self._gallery.clashes(stay, other)
-            ):
-                raise InputError(f"identities {source} and {target} are both on tracks of camera {stay.camera!r} now")
-        self._site.merge(one, other)
-        for track in self._site.tracks_of(other):
-            track.pinned = True
+        if camera := self._side_by_side(one, other):
+            raise InputError(f"identities {source} and {target} are both on tracks of camera {camera!r} now")
+        change = self._gallery.merge(one, other)
+        for stay in other.stays:
+            self._gallery.pin(stay)
+        self._site.apply([change])
+        self._gallery.retire(other)
 
     def forget(self, identity: int) -> None:
         """Delete a person. If they are still in view, they come back as someone new."""
-        person = self._gallery.find(identity)
-        tracks = self._site.tracks_of(person)
-        self._gallery.drop(person, forgotten=True)
-        for track in tracks:
-            track.restart(track.stay)
-            self._site.assigner.publish(track)
+        site, person = self._site, self._roster.find(identity)
+        watches = [site.watch_of(stay) for stay in person.stays if stay.live]
+        sources = set(self._gallery.sources(person))
+        site.apply([self._gallery.drop(person, forgotten=True)])
+        for watch in watches:
+            watch.fusion, watch.weighed = None, 0.0
+            site.cameras[watch.track.camera].follower.rest(watch.track, 0.0, 0.0)
+            site.publish(watch)
+        site.unlearn([source for source in sources if self._gallery.people_seen_by(source) < _POOLED])
 
     def search(self, samples: Samples, count: int = 10) -> list[Match]:
         """The people most like the pictures, which all show one person; the likeliest first."""
-        view, vectors = max(self._groups(samples).items(), key=lambda group: len(group[1]))
-        query, matcher = self._embed(vectors.mean(axis=0), view), self._site.matcher
-        people = matcher.candidates(query, 2 * count)
-        ratios = matcher.ratios(query, view, float(len(vectors)), people).tolist()
-        # The pictures are taken to show someone of the gallery as likely as not.
-        total = sum(ratios) + len(self)
-        ranked: list[tuple[float, Identity]] = sorted(zip(ratios, people, strict=True), key=lambda pair: -pair[0])
-        return [Match(self.get(person.number), ratio / total) for ratio, person in ranked[:count]]
+        return [Match(self.get(person.number), chance) for chance, person in self._ranked(self._looks(samples), count)]
 
-    def _groups(self, samples: Samples) -> dict[int, np.ndarray]:
-        """The vectors of the colour pictures and of the grey ones, by view."""
+    def _ranked(self, looks: list[Look], count: int, without: Identity | None = None) -> list[tuple[float, Identity]]:
+        """By looks alone. The pictures are taken to show someone of the gallery as likely as not."""
+        probe = self._gallery.anchor(max(looks, key=lambda look: look.weight))
+        try:
+            self._site.rate(probe)
+            people = [person for person in self._gallery.candidates(probe, 8 * count + 40) if person is not without]
+            answers = self._site.judge.answers(probe, people, -inf)
+        finally:
+            self._gallery.discard(probe)
+        ratios = [(exp(min(answer.likeness, 50.0)), answer.identity) for answer in answers]
+        total = sum(ratio for ratio, _ in ratios) + len(self)
+        return sorted(((ratio / total, person) for ratio, person in ratios), key=lambda pair: -pair[0])[:count]
+
+    def _looks(self, samples: Samples) -> list[Look]:
+        """One of the colour pictures and one of the grey, as far as there are any."""
         if not len(samples):
             raise InputError("at least one picture is needed")
-        self._site.accept(samples)
-        rows = defaultdict(list)
-        for row, grey in enumerate(samples.grey.tolist()):
-            rows[SITE + grey].append(row)
-        return {view: samples.vectors[chosen] for view, chosen in rows.items()}
+        self._site.accept(samples.space, samples.parts)
+        looks = []
+        for grey in np.unique(samples.grey).tolist():
+            vectors, view = samples.vectors[samples.grey == grey], view_of(PICTURES, grey)
+            raw = vectors.mean(axis=0)
+            looks.append(Look(raw, self._site.metric.embed(raw[None], view)[0], view, float(len(vectors))))
+        return looks
 
-    def _embed(self, vector: np.ndarray, view: int) -> np.ndarray:
-        return self._gallery.metric.embed(vector[None], view)[0]
+    def _give(self, person: Identity, looks: list[Look]) -> None:
+        site = self._site
+        anchors: list[Stay] = []
+        for look in looks:
+            site.metric.learn_mean(look.view, look.raw, 1.0)
+            anchors.append(self._gallery.anchor(look))
+        self._gallery.move(anchors, person)
+        self._gallery.table.looks.refresh(np.array([anchor.row for anchor in anchors]))
+        self._gallery.retire(person)
+        site.learner.note(len(looks))
+        for _ in range(_LEARNING_STEPS):
+            if not site.learner.step():
+                break
+
+    def _watch(self, camera: str, track_id: TrackId) -> Watch:
+        found = [
+            watch
+            for track, watch in self._site.watches.items()
+            if track.camera == camera and str(track.track_id) == str(track_id)
+        ]
+        if not found:
+            raise InputError(f"camera {camera!r} has no live track {track_id!r}")
+        watch = max(found, key=lambda watch: self._gallery.table.span(watch.stay).end)
+        if not watch.fusion:
+            raise InputError(f"no picture of track {track_id!r} has come yet")
+        return watch
+
+    def _side_by_side(self, one: Identity, other: Identity) -> str | None:
+        """The camera in which the two are both on tracks now."""
+        return next((stay.camera for stay in one.stays if stay.live and self._gallery.in_the_way(stay, other)), None)

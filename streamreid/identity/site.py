@@ -1,133 +1,205 @@
-"""Everything that one engine knows, and the operations that span its parts."""
+"""Everything that one engine knows, and the bookkeeping that keeps its tracks, stays and events in step."""
 
-from concurrent.futures import Executor
-from math import inf
+from dataclasses import dataclass
 
-from streamreid import limits
+import numpy as np
+from msgspec.structs import replace
+
+from streamreid.decisions import Decision, Evidence
 from streamreid.errors import InputError
-from streamreid.features.describer import Describer, Samples
-from streamreid.identity import priors
-from streamreid.identity.assignment import Assigner
-from streamreid.identity.calibration import Calibration
-from streamreid.identity.clock import CameraClock, SiteClock
-from streamreid.identity.following import Follower
-from streamreid.identity.fusion import Fusion
-from streamreid.identity.gallery import Gallery
-from streamreid.identity.matching import Matcher
-from streamreid.identity.tracks import Camera, Identity, Track
-from streamreid.identity.upkeep import Upkeep
-from streamreid.identity.weighting import Weighting
+from streamreid.features.describer import Describer
+from streamreid.features.tone import Tone
+from streamreid.identity import assignment
+from streamreid.identity.appearance.fusion import Fusion
+from streamreid.identity.appearance.metric import Metric
+from streamreid.identity.events import Events
+from streamreid.identity.evidence.judge import Answer, Judge
+from streamreid.identity.evidence.statistics import PairStatistics
+from streamreid.identity.gallery.changes import Change, Merged, Moved
+from streamreid.identity.gallery.gallery import Gallery
+from streamreid.identity.gallery.stays import ENTRY, EXIT, Identity, Stay
+from streamreid.identity.learning import Learner
+from streamreid.identity.tracking.cameras import Camera, Cameras, view_of
+from streamreid.identity.tracking.clock import SiteClock
+from streamreid.identity.tracking.following import Track
+from streamreid.identity.tuning import Tuning
 from streamreid.settings import Settings
 
-_STEP_SECONDS = 0.025  # between two frames buy one step of upkeep
-_MOST_STEPS = 8
-_ENDS_PER_FRAME = 8
-_ABANDONED = 60.0  # seconds of silence after which a camera's place may go to a new one
+_CONFIRM_CROPS = 2
+_UNREVIEWED = 2_000  # stays
+
+
+@dataclass(slots=True, eq=False)
+class Watch:
+    """A live track, with its present stay and what is known of that."""
+
+    track: Track
+    stay: Stay
+    decision: Decision
+    began: float
+    """When the track did, on the site's timeline."""
+    fusion: Fusion | None = None
+    weighed: float = 0.0
+    """The stay's weight when it was last weighed against the gallery."""
+    other_light: int = 0
+    """Crops in a row that were grey where the stay is in colour, or the reverse."""
+    cut: bool = False
+    """The stay was cut from an earlier one, whose identity it has had since."""
 
 
 class Site:
-    def __init__(self, settings: Settings, describer: Describer, background: Executor | None) -> None:
-        self.space = describer.space
+    def __init__(self, settings: Settings, describer: Describer, tuning: Tuning) -> None:
+        self.settings, self.tuning, self.space = settings, tuning, describer.space
         self.clock = SiteClock()
-        self.cameras: dict[str, Camera] = {}
-        self.camera_names: dict[int, str | None] = {0: None}
-        """By half of a view's number."""
-        self.in_view = 0
-        """Tracks in view of all cameras together."""
-        self.gallery = Gallery(settings, self.clock, describer.parts)
-        self.weighting = Weighting(settings.weighting, background)
-        self.calibration = Calibration(lambda: self.gallery.metric.within.count)
-        self.matcher = Matcher(self.gallery, self.calibration, self.weighting)
-        self.fusion = Fusion(self.gallery, self.calibration)
-        self.assigner = Assigner(self.gallery, self.matcher, settings.false_match_rate)
-        self.upkeep = Upkeep(self.gallery, self.matcher, settings.false_match_rate)
-        self.follower = Follower(self.gallery, self.assigner, self.upkeep)
-        self._kept = self._swept = 0.0
-        self._busy_frames = 0
+        self.cameras = Cameras(self.clock, settings.apart, tuning)
+        self.metric = Metric(describer.parts, tuning)
+        self.gallery = Gallery(settings, self.clock, self.metric)
+        self.statistics = PairStatistics(tuning)
+        self.judge = Judge(self.gallery.table, self.cameras, self.statistics, tuning)
+        self.learner = Learner(self.metric, self.statistics, self.gallery.table, self.judge, tuning)
+        self.events = Events()
+        self.watches: dict[Track, Watch] = {}
+        self.unreviewed: dict[Stay, None] = {}
+        """Stays that hindsight has yet to look at, in order."""
 
-    def accept(self, samples: Samples) -> None:
-        """Check that samples can be compared with the gallery. The first ones settle that: pixels or embeddings."""
-        if samples.space == self.space:
+    def accept(self, space: str, parts: tuple[int, ...]) -> None:
+        """Check that vectors can be compared with the gallery. The first ones settle that: pixels or embeddings."""
+        if space == self.space:
             return
-        if self.gallery.metric.weights.any():
+        if self.metric.weights.any():
             raise InputError(
-                f"this gallery is built on {self.space!r}, and cannot be compared with {samples.space!r}: "
+                f"this gallery is built on {self.space!r}, and cannot be compared with {space!r}: "
                 "those need an engine, or a service and state folder, of their own"
             )
-        self.space = samples.space
-        self.gallery.reshape(samples.parts)
-        self.gallery.metric.make_room(2 * len(self.cameras) + 1)
-
-    def check_room(self, name: str) -> Camera | None:
-        """The camera whose place a new one would take, if all are taken."""
-        if name in self.cameras or len(self.cameras) < limits.CAMERAS:
-            return None
-        oldest = min(self.cameras.values(), key=lambda camera: camera.clock.now)
-        if self.clock.now - oldest.clock.now < _ABANDONED:
-            raise InputError(f"there are {limits.CAMERAS} cameras already, which is the limit")
-        return oldest
+        self.space, self.metric = space, Metric(parts, self.tuning)
+        self.metric.start_view(view_of(len(self.cameras), True))
+        self.gallery.adopt(self.metric)
+        self.learner = Learner(self.metric, self.statistics, self.gallery.table, self.judge, self.tuning)
 
     def camera(self, name: str) -> Camera:
         if name not in self.cameras:
-            index = len(self.cameras)
-            if abandoned := self.check_room(name):
-                self.end_camera(abandoned)
-                index = self.cameras.pop(abandoned.name).index
-            camera = self.cameras[name] = Camera(name, index, CameraClock(self.clock), [*priors.FIRST_ARRIVALS])
-            self.camera_names[index + 1] = name
-            self.gallery.metric.make_room(camera.view(True))
-            self.gallery.metric.weights[[camera.view(False), camera.view(True)]] = 0
+            if displaced := self.cameras.displaced():
+                self.end(list(displaced.follower.tracks.values()))
+            index = self.cameras.add(name).index
+            for grey in (True, False):
+                self.metric.start_view(view_of(index, grey))
         return self.cameras[name]
 
-    def end_camera(self, camera: Camera) -> None:
-        for track in list(camera.tracks.values()):
-            self.follower.end(camera, track)
-        self.count_in_view()
+    def begin(self, camera: Camera, track: Track) -> None:
+        stay = self.gallery.open(track, camera.index)
+        self.watches[track] = Watch(track, stay, Decision(track.track_id), camera.clock.now)
 
-    def keep_up(self, camera: Camera, crops: int) -> None:
-        """The work after a frame with so many crops. It goes to frames without any, or with time to spare."""
-        now = self.clock.now
-        self._busy_frames = self._busy_frames + 1 if crops else 0
-        spare = min(int((now - self._kept) / _STEP_SECONDS), _MOST_STEPS) - bool(crops)
-        self._kept = now
-        for _ in range(max(spare, self._busy_frames % _MOST_STEPS == 0)):
-            if twins := self.upkeep.step(self.fusion.crops, camera.clock.unproven):
-                self.merge(*twins)
-        self.weighting.work(self.gallery.bags, self.fusion.crops)
-        if now - self._swept > 1:
-            self._swept = now
-            self.end_stale(_ENDS_PER_FRAME)
-        if crops or spare > 1 or self._swept == now:
-            self.gallery.expire(2 + 2 * crops + max(spare, 0) * _MOST_STEPS)
+    def end(self, tracks: list[Track]) -> None:
+        for track in tracks:
+            watch, camera = self.watches.pop(track), self.cameras[track.camera]
+            camera.follower.end(track)
+            self.gallery.close(watch.stay)
+            self.review_later(watch.stay)
+            self.events.ended(track, camera.clock.timestamp, watch.decision)
 
-    def end_stale(self, most: float = inf) -> None:
-        """End the tracks of cameras that have fallen silent, stopping at the camera that brings it to `most`."""
-        ended = 0
+    def review_later(self, stay: Stay) -> None:
+        self.unreviewed[stay] = None
+        if len(self.unreviewed) > _UNREVIEWED:
+            del self.unreviewed[oldest := next(iter(self.unreviewed))]
+            self.tidy(oldest)
+
+    def tidy(self, stay: Stay) -> None:
+        """Keep the gallery bounded, once hindsight has had its chance with a stay."""
+        if stay.identity:
+            self.gallery.retire(stay.identity)
+        elif not stay.live and self.gallery.table.holds(stay):
+            self.gallery.discard(stay)
+
+    def expire(self, most: int) -> None:
+        """Drop unnamed people who are too old or too many: a few at a time, so that no frame waits long."""
+        for _ in range(most):
+            if not (person := self.gallery.roster.next_to_go()):
+                return
+            self.events.changed(self.gallery.drop(person))
+
+    def unlearn(self, cameras: list[int]) -> None:
+        """Erase what was learned of these cameras' people, and learn their means again from the gallery."""
+        if not cameras:
+            return
         for camera in self.cameras.values():
-            if camera.tracks and self.clock.now > camera.clock.now:
-                before = len(camera.tracks)
-                self.follower.end_stale(camera, self.clock.now)
-                ended += before - len(camera.tracks)
-                if ended >= most:
-                    self._swept -= 0.99  # go on in a hundredth of a second
-                    break
-        self.count_in_view()
+            if camera.index in cameras:
+                camera.tone = Tone()
+        looks, rows = self.gallery.table.looks, self.gallery.table.latest_first()
+        views = [view_of(camera, grey) for camera in cameras for grey in (False, True)]
+        rows = rows[np.isin(looks.views[rows], views)]
+        self.metric.unlearn(views, looks.raw[rows], looks.views[rows])
+        self.learner.restart()
 
-    def count_in_view(self) -> None:
-        self.in_view = sum(len(camera.in_view) for camera in self.cameras.values())
+    def rate(self, stay: Stay) -> None:
+        """Find how common a stay's look is."""
+        pairs = self.judge.pairs(np.array([stay.row]), self.statistics.cohort)
+        self.gallery.table.looks.set_commonness(stay.row, self.statistics.commonness(pairs)[0])
 
-    def tracks_of(self, person: Identity) -> list[Track]:
-        cameras = {stay.camera: None for stay in person.stays if stay.live}
-        return [
-            track for name in cameras for track in self.cameras[name].tracks.values() if track.stay.identity is person
-        ]
+    def watch_of(self, stay: Stay) -> Watch:
+        assert stay.track
+        return self.watches[self.cameras[stay.camera].follower.tracks[stay.track]]
 
-    def merge(self, source: Identity, target: Identity) -> None:
-        moved = self.tracks_of(source)
-        self.gallery.merge(source, target)
-        for track in self.tracks_of(target):
-            if track in moved:
-                track.odds[target] = (
-                    track.odds.get(target, 0.0) + track.odds.get(source, 0.0) + track.odds.get(None, 1.0)
-                )
-            self.assigner.publish(track)
+    def answers(self, stay: Stay) -> list[Answer]:
+        """Who a stay might be. Someone who has expired by its camera's clock is no answer, even if that is unproven."""
+        camera, roster = self.cameras.get(stay.camera), self.gallery.roster
+        ahead = camera.clock.unproven if camera else 0.0
+        answers = self.judge.answers(stay, self.gallery.candidates(stay))
+        return [answer for answer in answers if not roster.overdue(answer.identity, ahead)]
+
+    def apply(self, changes: list[Change], answers: dict[Stay, list[Answer]] | None = None) -> None:
+        """Publish the gallery's changes, and see that each person they touch is in one place at a time."""
+        touched: dict[Identity, None] = {}
+        for change in changes:
+            if isinstance(change, Moved) and change.stay.live:
+                self.publish(self.watch_of(change.stay), (answers or {}).get(change.stay))
+            else:
+                self.events.changed(change)
+            if isinstance(change, Merged):
+                touched[change.target] = None
+            elif isinstance(change, Moved) and change.stay.identity:
+                touched[change.stay.identity] = None
+        for person in touched:
+            for stay in person.stays:
+                if stay.live and self.watch_of(stay).decision.identity != person.number:
+                    self.publish(self.watch_of(stay))
+            if len(person.stays) > 1:
+                self.end([self.watch_of(stay).track for stay in self.gallery.overtaken(person, self.cameras.exclusive)])
+                for change in self.gallery.separate(person):
+                    self.events.changed(change)
+
+    def publish(self, watch: Watch, answers: list[Answer] | None = None) -> None:
+        """Bring a track's decision up to date. A change of identity or status is an event."""
+        old, stay, person = watch.decision, watch.stay, watch.stay.identity
+        crops = watch.fusion.crops if watch.fusion else 0
+        new, evidence = Decision(old.track_id), Evidence(crops)
+        if person:
+            known, confidence, sure = self._known(watch, person), 1.0, True
+            if not self.gallery.is_pinned(stay):
+                answers = self.answers(stay) if answers is None else answers
+                confidence, evidence = assignment.chances(answers, person, known, crops, self.tuning)
+                if old.status == "confirmed" and old.identity == person.number and old.known == known:
+                    sure = confidence >= 0.5
+                else:
+                    sure = confidence >= 1 - self.settings.false_match_rate and crops >= _CONFIRM_CROPS
+            new = Decision(old.track_id, person.number, "confirmed" if sure else "tentative", confidence, person.name, known)
+        watch.decision = new
+        if (new.identity, new.status) != (old.identity, old.status):
+            split = watch.cut and new.identity != old.identity
+            watch.cut &= not split
+            self.events.decided("split" if split else "decided", self.gallery.table.span(stay), old, new, evidence)
+
+    def renamed(self, person: Identity) -> None:
+        for watch in [self.watch_of(stay) for stay in person.stays if stay.live]:
+            watch.decision = replace(watch.decision, name=person.name)
+        self.events.named(person)
+
+    def _known(self, watch: Watch, person: Identity) -> bool:
+        """Whether the person was seen before this stay, other than earlier on the same track."""
+        stay, times = watch.stay, self.gallery.table.times
+        start = times[stay.row, ENTRY]
+        return any(
+            not other.track
+            or (times[other.row, EXIT] < watch.began if other.track == stay.track and other.camera == stay.camera
+                else times[other.row, ENTRY] < start)
+            for other in person.stays
+        )  # fmt: skip

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from streamreid.decisions import Enrolled
 from streamreid.errors import InputError, StreamReidError
 from streamreid.identity.engine import Engine
 from streamreid.service import protocol
@@ -76,22 +77,23 @@ class Desk:
                 return
             identity = self._engine.people.enroll(request.name, samples.result())
             if self._thumbnails:
-                self._thumbnails.enroll(identity, crops, time.time())
+                self._thumbnails.enroll(int(identity), crops, time.time())
             self._acknowledge(request, answer, identity)
         except Exception as error:
             answer(self._shell.refusal(request, error))
 
     def _acknowledge(self, request: protocol.Message, answer: Answer, identity: int) -> None:
         """Answer once the change is on disk."""
+        done = protocol.Done(int(identity), identity.outcome if isinstance(identity, Enrolled) else None)
 
         def saved(problem: str | None) -> None:
             unsaved = f"person {identity} was changed in memory only, until this is put right: {problem}"
-            reply = protocol.Error("failed", unsaved) if problem else protocol.Done(identity)
+            reply = protocol.Error("failed", unsaved) if problem else done
             reply.id = request.id
             self._shell.post(lambda: answer(reply))
 
         if self._saver:
-            self._saver.commit([identity], saved)
+            self._saver.commit([int(identity)], saved, with_site=isinstance(request, protocol.Forget))
         else:
             saved(None)
         self._shell.publish()

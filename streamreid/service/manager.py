@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from streamreid import crops
-from streamreid.decisions import Match, Person, TrackId
+from streamreid.decisions import Enrolled, Match, Person, TrackId
 from streamreid.errors import InputError
 from streamreid.service import protocol
 
 
 def _plain(number: Any) -> Any:
     """msgpack packs no numpy scalars, and trackers give little else."""
-    return number.item() if isinstance(number, np.generic) else number
+    return number.item() if isinstance(number, np.generic) else int(number) if isinstance(number, Enrolled) else number
 
 
 class Manager(ABC):
@@ -49,13 +49,15 @@ class Manager(ABC):
         """The people most like these pictures of one person, likeliest first."""
         return self._ask(protocol.Search(self._pixels(pictures), _plain(count))).matches
 
-    def enroll(self, name: str, pictures: Iterable[np.ndarray] | np.ndarray) -> int:
-        """Add a named person from BGR or grey crops of any size, and return their identity."""
-        return self._ask(protocol.Enroll(name, self._pixels(pictures))).identity
+    def enroll(self, name: str, pictures: Iterable[np.ndarray] | np.ndarray) -> Enrolled:
+        """Give BGR or grey crops of any size to the person of that name, and return their identity."""
+        done = self._ask(protocol.Enroll(name, self._pixels(pictures)))
+        return Enrolled(done.identity, done.outcome)
 
-    def enroll_track(self, camera: str, track_id: TrackId, name: str) -> int:
+    def enroll_track(self, camera: str, track_id: TrackId, name: str) -> Enrolled:
         """Name the person on a live track, and return their identity."""
-        return self._ask(protocol.EnrollTrack(name, camera, _plain(track_id))).identity
+        done = self._ask(protocol.EnrollTrack(name, camera, _plain(track_id)))
+        return Enrolled(done.identity, done.outcome)
 
     def rename(self, identity: int, name: str | None) -> None:
         """Name a person, who then never expires. None takes the name away."""

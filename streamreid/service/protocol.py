@@ -201,6 +201,8 @@ class Done(Message):
     """The change is made, and on disk."""
 
     identity: int | None = None
+    outcome: str | None = None
+    """Of an enrolment; see `Enrolled`."""
 
 
 class Error(Message):

@@ -58,9 +58,9 @@ class Saver:
             self._hand_over(batch, write)
         return self._sweep_due
 
-    def commit(self, identities: Iterable[int], saved: Written | None = None) -> None:
+    def commit(self, identities: Iterable[int], saved: Written | None = None, with_site: bool = False) -> None:
         """Write these identities and all removals now, in one transaction."""
-        self._hand_over(self._changes(0, with_site=False, also=identities), True, saved)
+        self._hand_over(self._changes(0, with_site, also=identities), True, saved)
 
     def reserve(self) -> None:
         """Call before a new number is shown to anyone. It waits only if the disk is far behind."""

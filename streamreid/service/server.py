@@ -60,7 +60,7 @@ class Server:
             if store:
                 stack.callback(store.close)
             model = Path(self._config.model) if self._config.model else None
-            engine = Engine(self._config.identity, model=model, background=_executor(stack, 1, "learning"))
+            engine = Engine(self._config.identity, model=model)
             engine.warm_up()
             saver = Saver(store, engine.saved, log) if store else None
             if saver:

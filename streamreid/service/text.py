@@ -43,10 +43,9 @@ def describe(event: Event) -> str:
             return f"{track}: {verdict(event.decision)}" + (f" (was {who(event.previous)})" if revised else "")
         case "split":
             return f"{track} now holds someone else: {verdict(event.decision)}"
-        case "retracted":
-            return (
-                f"{track} was not {who(event.previous)} from {moment(event.since or 0)} to {moment(event.until or 0)}"
-            )
+        case "revised" | "retracted":
+            was = who(event.identity, event.name) if event.identity else f"not {who(event.previous)}"
+            return f"{track} was {was} from {moment(event.since or 0)} to {moment(event.until or 0)}"
         case "ended":
             return f"{track} left: {verdict(event.decision)}"
         case "merged":

@@ -50,8 +50,19 @@ class Thumbnails:
                 self._latest.pop(track, None)  # type: ignore[arg-type]
         elif event.kind == "merged" and event.identity is not None and event.previous is not None:
             self._file(event.identity, list(self._filed.pop(event.previous, ())))
+        elif event.kind in ("revised", "retracted") and event.previous in self._filed:
+            self._refile(event, event.previous)
         elif event.kind in ("decided", "split", "ended") and event.camera is not None and event.decision:
             self._follow(event, (event.camera, event.run, event.decision.track_id))
+
+    def _refile(self, event: Event, previous: int) -> None:
+        """A picture goes where its stay goes, so that forgetting that person erases it."""
+        assert event.decision and event.since is not None and event.until is not None
+        track, entries = (event.camera, event.run, event.decision.track_id), self._filed[previous]
+        moved = [entry for entry in entries if entry[0] == track and event.since <= entry[1].timestamp <= event.until]
+        self._filed[previous] = tuple(entry for entry in entries if entry not in moved)
+        if moved and event.identity is not None:
+            self._file(event.identity, moved)
 
     def _follow(self, event: Event, track: _Track) -> None:
         assert event.decision

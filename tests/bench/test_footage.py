@@ -87,7 +87,7 @@ def test_a_clip_gives_the_videos_own_pixels_and_new_ids_on_each_round(tmp_path):
         load_clip(load_recording("a", str(tmp_path / "video"), tracks, fps=10))
 
 
-@given(st.lists(st.text(), min_size=2, max_size=3), st.none() | st.just("prototypes"), st.floats(1e-9, 0.5))
-def test_settings_reach_the_service_unchanged(names, weighting, rate):
-    settings = Settings(false_match_rate=rate, weighting=weighting, apart=(Apart((*names, "\x7f"), 1e-7),) * 2)
+@given(st.lists(st.text(), min_size=2, max_size=3), st.floats(1e-9, 0.5))
+def test_settings_reach_the_service_unchanged(names, rate):
+    settings = Settings(false_match_rate=rate, apart=(Apart((*names, "\x7f"), 1e-7),) * 2)
     assert msgspec.convert(tomllib.loads(_as_toml(settings))["identity"], Settings) == settings

@@ -71,7 +71,7 @@ def test_migration_keeps_the_data_and_shuts_out_older_versions(tmp_path, monkeyp
         assert database.execute("PRAGMA user_version").fetchone() == (2,)
         assert database.execute("SELECT count(*) FROM later").fetchone() == (0,)
     newer = path.read_bytes()
-    with pytest.raises(StreamReidError, match="has format 2"):
+    with pytest.raises(StreamReidError, match="has format 3"):
         Store(tmp_path)
     assert path.read_bytes() == newer
 

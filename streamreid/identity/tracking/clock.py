@@ -50,13 +50,14 @@ class CameraClock:
         # Rounded, so that decisions do not depend on a clock's origin: seconds since 1970 keep seven decimals.
         return _TICK if step < _TICK else _LEAP if step > _LEAP else int(step * 1e5 + 0.5) / 1e5
 
-    def advance(self, timestamp: float) -> None:
+    def advance(self, timestamp: float) -> float:
+        """Move on to a frame. Returns the seconds since the last one, as `peek` does."""
         site = self._site
         if not self._started:
             shared = site.now if site.offset is None else timestamp + site.offset
             self.now = shared if -_STEADY <= shared - site.now <= _LEAP else site.now
             self.timestamp, self._trusted, self._started = timestamp, timestamp, True
-        self._move(self.peek(timestamp))
+        self._move(step := self.peek(timestamp))
         if 0 <= timestamp - self._trusted <= _STEADY:
             site.age += min(max(self.now - site.now, 0.0), timestamp - self._trusted)
             site.steady_frames += 1
@@ -66,6 +67,7 @@ class CameraClock:
         self.timestamp = timestamp
         if self.now > site.now:
             site.now, site.offset = self.now, self.now - timestamp
+        return step
 
     def _move(self, step: float) -> None:
         """A recording sent at full speed beside live cameras must not end their tracks and expire their people."""

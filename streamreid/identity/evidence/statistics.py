@@ -1,0 +1,220 @@
+"""Learns how alike strangers and matches are, and when and where people come back, from pairs of stays.
+
+It is Fellegi and Sunter's record linkage: the pairs are a mixture of strangers and matches, fitted by EM. It sees
+similarities, times and places, and never an identity, so that no wrong decision can teach it another.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streamreid.features.jit import kernel
+from streamreid.identity.evidence.likeness import DENSITIES, KINDS, kind_of, pair_log_ratio, signal
+from streamreid.identity.evidence.relations import BESIDE, BINS, CLOSE, CUT, ROUTES, SAME_ID
+from streamreid.identity.tuning import Tuning
+
+_LEVELS = 100  # of similarity, from -1 to 1
+_ITERATIONS = 8
+_LINKED = 0.1  # the strength from which a pair counts under its link, and not under its lag
+_LINK_PAIRS = 4.0  # the weight of what is assumed of a link, in pairs
+_TAIL = 2.0  # deviations, from which a stranger counts as a look-alike
+_TAIL_MASS = 0.035  # the mean excess over that of Gumbel's density
+_TAIL_PAIRS = 50.0  # the weight of that mean in each look's commonness
+
+
+class Pairs(NamedTuple):
+    """Each of some stays with each of some others."""
+
+    similarities: np.ndarray
+    related: np.ndarray
+    looks: np.ndarray
+    """The LOOK of every row."""
+    rows: np.ndarray
+    others: np.ndarray
+
+
+class PairStatistics:
+    def __init__(self, tuning: Tuning) -> None:
+        self._tuning = tuning
+        self.densities = np.zeros(len(KINDS), DENSITIES)
+        self.odds = np.zeros(BINS)
+        """That a pair in each bin is one person."""
+        self.routes = np.ones(ROUTES)
+        """By how much each route changes the odds of its bin."""
+        self.crowd = 1.0
+        """About how many different people the site's stays show."""
+        self.histogram = np.zeros((len(KINDS), BINS, _LEVELS, 2))
+        """The pairs at each level of similarity, and the sum of their signals."""
+        self.traffic = np.zeros((ROUTES, 2))
+        """For each route, the matches seen on it and those that its bin would lead one to expect."""
+        self.cohort = np.empty(0, np.int64)
+        """The rows of the latest survey: the sample of the site's people against which a look is rare or common."""
+        self._usual_tail = _TAIL_MASS
+        self.steadiness, self._steady_crops = 0.6, 5.0
+        self.fit(0, 0)
+
+    def learn_steadiness(self, similarity: float, before: float, after: float) -> None:
+        record = self._tuning.record
+        reach = (signal(before, record) * signal(after, record)) ** 0.5
+        self._steady_crops = min(self._steady_crops + reach**2, 200)
+        self.steadiness += reach * (similarity - self.steadiness * reach) / self._steady_crops
+
+    @property
+    def context(self) -> float:
+        return self._tuning.context * max(self.steadiness - self._tuning.x5, 0.0)
+
+    def begin(self, cohort: np.ndarray) -> None:
+        """Start a new survey, beside which the earlier ones count for less."""
+        self.cohort = cohort
+        self.histogram *= self._tuning.carry
+        self.traffic *= self._tuning.carry
+
+    def count(self, pairs: Pairs) -> None:
+        """Count each pair of a row with one of the `others` that come after it."""
+        tails = _tails(*pairs, self.densities, self.odds, self._usual_tail, self._tuning.record)
+        self._usual_tail += min(len(tails) / 200, 1) * (np.sqrt(tails).mean() ** 2 - self._usual_tail)
+        _count(
+            self.histogram, self.traffic, *pairs, self.densities, self.odds,
+            self.routes, self.context, self._tuning.record,
+        )  # fmt: skip
+
+    def commonness(self, pairs: Pairs) -> np.ndarray:
+        tuning = self._tuning
+        tails = _tails(*pairs, self.densities, self.odds, self._usual_tail, tuning.record)
+        return (np.sqrt(tails / self._usual_tail) - 1) * (tuning.rarity * self.crowd / (self.crowd + tuning.rare_crowd))
+
+    def fit(self, stays: int, centred: float) -> None:
+        """Fit the mixture to what was counted, among so many `stays`, under a metric `centred` on so many."""
+        tuning = self._tuning
+        spread = np.hypot(tuning.stranger_spread, tuning.early_spread / max(centred, 1.0) ** tuning.x1)
+        share = _fit(self.histogram, self.densities, self.odds, spread, tuning.record)
+        self.crowd = min(1 / share, max(stays, 1))
+        self.routes = (self.traffic[:, 0] + tuning.route_prior) / (self.traffic[:, 1] + tuning.route_prior)
+
+
+@kernel
+def _bin(relation: Any) -> int:
+    return relation.link if relation.strength > _LINKED else relation.lag
+
+
+@kernel
+def _count(
+    histogram: np.ndarray,
+    traffic: np.ndarray,
+    similarities: np.ndarray,
+    related: np.ndarray,
+    looks: np.ndarray,
+    rows: np.ndarray,
+    others: np.ndarray,
+    densities: np.ndarray,
+    odds: np.ndarray,
+    routes: np.ndarray,
+    context: float,
+    tuning: Any,
+) -> None:
+    for i, row in enumerate(rows):
+        look, after = looks[row], False
+        for j, other in enumerate(others):
+            if after and look.weight and looks[other].weight:
+                kind, relation = kind_of(look["view"], looks[other]["view"]), related[i, j]
+                signals = signal(look.weight, tuning) * signal(looks[other].weight, tuning)
+                common = (look.commonness + looks[other].commonness) * densities[kind].low_spread
+                common += context * signals * relation.strength * (relation.link != SAME_ID)
+                similarity, bin_ = similarities[i, j] - common, _bin(relation)
+                cell = histogram[kind, bin_, min(max(int((similarity + 1) * _LEVELS / 2), 0), _LEVELS - 1)]
+                cell[0] += signals
+                cell[1] += signals * signals
+                if bin_ < CLOSE:
+                    chance = odds[bin_] * routes[relation.route] ** tuning.x2
+                    chance *= np.exp(min(pair_log_ratio(similarity, signals, densities[kind]), 30.0))
+                    traffic[relation.route, 0] += signals * chance / (1 + chance)
+                    traffic[relation.route, 1] += signals * odds[bin_] / (1 + odds[bin_])
+            after |= other == row
+
+
+@kernel
+def _tails(
+    similarities: np.ndarray,
+    related: np.ndarray,
+    looks: np.ndarray,
+    rows: np.ndarray,
+    others: np.ndarray,
+    densities: np.ndarray,
+    odds: np.ndarray,
+    usual: float,
+    tuning: Any,
+) -> np.ndarray:
+    """For each row, the mean excess of its scores over `_TAIL`. Each pair counts by its chance of being strangers."""
+    result = np.empty(len(rows))
+    for i, row in enumerate(rows):
+        total, pairs = usual * _TAIL_PAIRS, _TAIL_PAIRS
+        for j, other in enumerate(others):
+            if other != row and looks[other].weight:
+                density = densities[kind_of(looks[row]["view"], looks[other]["view"])]
+                excess = (similarities[i, j] - density.low) / density.low_spread - _TAIL
+                pairs += 1
+                if excess > 0:
+                    signals = signal(looks[row].weight, tuning) * signal(looks[other].weight, tuning)
+                    ratio = np.exp(min(pair_log_ratio(similarities[i, j], signals, density), 30.0))
+                    total += excess / (1 + tuning.x6 * odds[_bin(related[i, j])] * ratio)
+        result[i] = total / pairs
+    return result
+
+
+@kernel
+def _fit(histogram: np.ndarray, densities: np.ndarray, odds: np.ndarray, spread: float, tuning: Any) -> float:
+    """EM, from the same start each time. Returns the share of matches among pairs that have no link."""
+    cells = np.argwhere(histogram[..., 0] > 1e-6)
+    pairs, matches, ratios = np.zeros(BINS), np.zeros(BINS), np.empty(len(cells))
+    for kind, bin_, level in cells:
+        pairs[bin_] += histogram[kind, bin_, level, 0]
+    moments = np.zeros((len(densities), 7))
+    share = _set_odds(odds, np.zeros(BINS), matches, tuning)
+    _set_densities(densities, moments, spread, tuning)
+    for _ in range(_ITERATIONS):
+        for index, (kind, bin_, level) in enumerate(cells):
+            count, signals = histogram[kind, bin_, level]
+            similarity = (level + 0.5) * 2 / _LEVELS - 1
+            ratios[index] = np.exp(min(pair_log_ratio(similarity, signals / count, densities[kind]), 30.0))
+        for _ in range(3):  # the shares converge more slowly than the densities, and cost less
+            matches[:], moments[:] = 0, 0
+            for index, (kind, bin_, level) in enumerate(cells):
+                count, signals = histogram[kind, bin_, level]
+                value, reach = (level + 0.5) * 2 / _LEVELS - 1, np.sqrt(signals / count)
+                strangers = count / (1 + odds[bin_] * ratios[index])
+                same, sums = count - strangers, moments[kind]
+                matches[bin_] += same
+                sums[0], sums[1], sums[2] = sums[0] + strangers, sums[1] + strangers * value, sums[2] + strangers * value**2
+                sums[3], sums[4] = sums[3] + same, sums[4] + same * reach**2
+                sums[5], sums[6] = sums[5] + same * reach * value, sums[6] + same * value**2
+            share = _set_odds(odds, pairs, matches, tuning)
+        _set_densities(densities, moments, spread, tuning)
+    return share
+
+
+@kernel
+def _set_odds(odds: np.ndarray, pairs: np.ndarray, matches: np.ndarray, tuning: Any) -> float:
+    """Each bin of lag starts from the share of all of them, which is worth one match."""
+    share = (matches[BESIDE + 1 : CLOSE].sum() + 1) / (pairs[BESIDE + 1 : CLOSE].sum() + 1 / tuning.first_share)
+    for bin_ in range(CLOSE):
+        odds[bin_] = (matches[bin_] + 1) / (pairs[bin_] - matches[bin_] + 1 / share)
+    odds[BESIDE] = 0
+    for bin_, first in ((CLOSE, tuning.close_odds), (SAME_ID, tuning.same_id_odds), (CUT, tuning.cut_odds)):
+        strangers = _LINK_PAIRS / (1 + first)
+        odds[bin_] = (matches[bin_] + first * strangers) / (pairs[bin_] - matches[bin_] + strangers)
+    return share
+
+
+@kernel
+def _set_densities(densities: np.ndarray, moments: np.ndarray, spread: float, tuning: Any) -> None:
+    prior = tuning.prior_pairs
+    for kind, density in enumerate(densities):
+        strangers, low, low_squares, matches, reaches, high, high_squares = moments[kind]
+        density.low = low / (strangers + prior)
+        scatter = low_squares - 2 * density.low * low + density.low**2 * strangers
+        density.low_spread = np.sqrt((scatter + prior * spread**2) / (strangers + prior))
+        assumed = max(tuning.match_mean, density.low + tuning.match_lead * density.low_spread)
+        density.high = (high + prior * assumed) / (reaches + prior)
+        scatter = high_squares - 2 * density.high * high + density.high**2 * reaches
+        assumed = max(tuning.match_spread, density.low_spread)
+        density.high_spread = np.sqrt((scatter + 10 * prior * assumed**2) / (matches + 10 * prior))

@@ -1,0 +1,195 @@
+"""An engine's state as msgpack records, and back. Storing them is the caller's job.
+
+Format 2 added the fields that have defaults here, so that a record of format 1 reads as it is.
+"""
+
+from collections.abc import Iterable
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from streamreid.errors import StreamReidError
+from streamreid.identity.appearance.looks import Look
+from streamreid.identity.gallery.stays import Mark, Span
+from streamreid.identity.site import Site
+from streamreid.identity.tracking.cameras import PICTURES, view_of
+
+_CROWD = 5  # people, or stays of one view; a sum over fewer would describe them, and is not saved
+_FLOATS = np.dtype("<f4")
+
+
+class _Look(Struct, array_like=True):
+    camera: str | None
+    grey: bool
+    weight: float
+    vector: bytes
+    times: tuple[float, float] | None = None
+    """Its start and end on the site's timeline."""
+    commonness: float = 0.0
+
+
+class _Person(Struct):
+    identity: int
+    name: str | None
+    space: str
+    parts: tuple[int, ...]
+    seen: float
+    appearances: list[_Look]
+    stays: list[tuple[str, float, float, float, float]]
+    """Camera; start and end on the site's timeline; first and last timestamp."""
+
+
+class _Camera(Struct):
+    name: str
+    tone: bytes
+    means: bytes
+    weights: list[float]
+
+
+class _Site(Struct):
+    space: str
+    parts: tuple[int, ...]
+    now: float
+    age: float
+    people: int
+    """All who were ever in the gallery, but for those merged or forgotten."""
+    cameras: list[_Camera]
+    means: bytes
+    weights: list[float]
+    scatters: list[tuple[float, list[bytes]]]
+    """The first is that within tracks: a count, and each part's matrix."""
+    pairs: bytes | None = None
+    traffic: bytes | None = None
+
+
+def _pack(array: np.ndarray) -> bytes:
+    return array.astype(_FLOATS, copy=False).tobytes()
+
+
+def _unpack(data: bytes, into: np.ndarray) -> None:
+    into[...] = np.frombuffer(data, _FLOATS).reshape(into.shape)
+
+
+def _views(camera: int) -> slice:
+    return slice(view_of(camera, False), view_of(camera, True) + 1)
+
+
+class Saved:
+    def __init__(self, site: Site) -> None:
+        self._site, self._gallery, self._roster = site, site.gallery, site.gallery.roster
+
+    @property
+    def space(self) -> str:
+        return self._site.space
+
+    @property
+    def next_identity(self) -> int:
+        return self._roster.next_number
+
+    def take_changes(self, limit: int | None = None) -> tuple[dict[int, bytes], list[int]]:
+        """The records of up to `limit` changed people, the longest waiting first, and all who were removed."""
+        identities, removed = self._roster.take_changes(limit)
+        return {identity: self.record(identity) for identity in identities}, removed
+
+    def record(self, identity: int) -> bytes:
+        site, table, person = self._site, self._gallery.table, self._roster.find(identity)
+        looks = []
+        for stay in person.stays:
+            view, weight, commonness = table.looks.table[stay.row].tolist()
+            camera, times = site.cameras.names.get(view // 2 - 1), tuple(table.times[stay.row].tolist())
+            if weight:
+                looks.append(_Look(camera, bool(view & 1), weight, _pack(table.looks.raw[stay.row]), times, commonness))
+        stays = [(s.camera, s.start, s.end, s.first.timestamp, s.last.timestamp) for s in self._gallery.spans(person)]
+        return msgspec.msgpack.encode(
+            _Person(person.number, person.name, self.space, site.metric.parts, person.seen, looks, stays)
+        )
+
+    def site(self) -> bytes:
+        """What was learned about the cameras."""
+        site, metric = self._site, self._site.metric
+        people = len(self._roster) + self._roster.expired
+        kept = (metric.weights >= _CROWD) & (people >= _CROWD)
+        means, weights = np.where(kept[:, None], metric.means, 0), metric.weights * kept
+        cameras = []
+        for camera in site.cameras.values():
+            views = _views(camera.index)
+            tone = np.where(kept[views, None, None], camera.tone.histograms, 0)
+            cameras.append(_Camera(camera.name, _pack(tone), _pack(means[views]), weights[views].tolist()))
+        return msgspec.msgpack.encode(
+            _Site(
+                site.space, metric.parts, site.clock.now, site.clock.age, people, cameras, _pack(means[:2]),
+                weights[:2].tolist(), [(metric.within.count, [_pack(total.T) for total in metric.within.sums])],
+                _pack(site.statistics.histogram), _pack(site.statistics.traffic),
+            )
+        )  # fmt: skip
+
+    def restore(self, site: bytes | None, records: Iterable[bytes], next_identity: int, downtime: float = 0) -> None:
+        """Load saved records into a fresh engine. `downtime` is the seconds since they were saved."""
+        roster = self._roster
+        try:
+            learned = msgspec.msgpack.decode(site, type=_Site) if site else None
+            people = [msgspec.msgpack.decode(record, type=_Person) for record in records]
+            if source := people[0] if people else learned:
+                self._adopt(source.space, source.parts)
+            if learned and learned.space == self.space:
+                self._restore_site(learned)
+                roster.expired = max(learned.people - len(people), 0)
+            for person in people:
+                self._restore_person(person)
+        except (msgspec.DecodeError, ValueError, IndexError) as error:
+            raise StreamReidError(f"the saved gallery is damaged: {error}") from error
+        roster.next_number = max(roster.next_number, next_identity)
+        roster.changed.clear()
+        self._site.clock.wait(max(downtime, 0.0) + 1e-3)
+        self._site.expire(len(people))
+        self._site.learner.start_over()
+
+    def _adopt(self, space: str, parts: tuple[int, ...]) -> None:
+        if space != self.space and not space.startswith("embeddings"):
+            raise StreamReidError(
+                f"the saved gallery was made with the extractor {space!r}, not {self.space!r}: "
+                "use the same features and model, or another state folder"
+            )
+        self._site.accept(space, parts)
+
+    def _restore_site(self, saved: _Site) -> None:
+        site, metric = self._site, self._site.metric
+        site.clock.now, site.clock.age = saved.now, saved.age
+        for record in saved.cameras:
+            camera = site.camera(record.name)
+            metric.weights[_views(camera.index)] = record.weights
+            _unpack(record.means, metric.means[_views(camera.index)])
+            _unpack(record.tone, camera.tone.histograms)
+            camera.tone.refresh()
+        _unpack(saved.means, metric.means[:2])
+        metric.weights[:2] = saved.weights
+        metric.within.count, sums = saved.scatters[0]
+        for data, total in zip(sums, metric.within.sums, strict=True):
+            _unpack(data, total.T)
+        if saved.pairs and saved.traffic:
+            _unpack(saved.pairs, site.statistics.histogram)
+            _unpack(saved.traffic, site.statistics.traffic)
+
+    def _restore_person(self, saved: _Person) -> None:
+        """Every look becomes an anchor: its track is gone, so no event could revise it."""
+        site, gallery, metric = self._site, self._gallery, self._site.metric
+        person = self._roster.add(saved.seen, saved.identity)
+        person.past = [
+            Span(camera, None, Mark(0, first), Mark(0, last), start, end)
+            for camera, start, end, first, last in sorted(saved.stays, key=lambda stay: stay[2])
+        ]
+        # A person's record may be newer than the site's.
+        site.clock.age = max(site.clock.age, saved.seen)
+        site.clock.now = max([site.clock.now, *(span.end for span in person.past)])
+        for look in saved.appearances:
+            camera = PICTURES if look.camera is None else site.camera(look.camera).index
+            raw, view = np.frombuffer(look.vector, _FLOATS).reshape(metric.length), view_of(camera, look.grey)
+            there = [(span.start, span.end) for span in person.past if span.camera == look.camera]
+            times = look.times or (there[-1] if there else (0.0, 0.0))
+            anchor = gallery.anchor(Look(raw, np.zeros(metric.width, np.float32), view, look.weight), camera, times)
+            gallery.table.looks.set_commonness(anchor.row, look.commonness)
+            gallery.move([anchor], person)
+            if metric.weights[view] < _CROWD:
+                metric.learn_mean(view, raw.copy(), 1 / len(saved.appearances))
+        self._roster.set_name(person, saved.name)

@@ -1,0 +1,68 @@
+"""Stays and identities. A stay is a stretch of one track that shows one person; an identity is a group of stays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from streamreid.decisions import TrackId
+
+NOWHERE, EVERYWHERE = 0, -1
+"""In place of a camera's index: for enrolled pictures, and for old stays of several cameras that were folded."""
+ENTRY, EXIT = range(2)
+STAY = np.dtype(
+    [
+        ("camera", "i8"),
+        ("track", "i8"),  # equal for stays under one track id; 0 for none
+        ("identity", "i8"),  # 0 for none
+        ("pinned", "?"),  # it cannot leave its identity
+    ],
+    align=True,
+)
+
+
+class Mark(NamedTuple):
+    """One frame of a camera. Marks sort in the order of their frames."""
+
+    lap: int
+    timestamp: float
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """The frames of a stay, as callers know them."""
+
+    camera: str
+    track: tuple[str, TrackId] | None
+    """The tracker's run and id; not kept across a restart."""
+    first: Mark
+    last: Mark
+    start: float
+    """On the site's timeline, like `end`."""
+    end: float
+
+
+@dataclass(slots=True, eq=False)
+class Stay:
+    row: int
+    """Its place in the gallery's arrays."""
+    camera: str = ""
+    track: tuple[str, TrackId] | None = None
+    """None for an anchor: a look without frames of its own, from enrolled pictures or from old stays."""
+    live: bool = False
+    seen: float = 0.0
+    """When it closed, on the clock that expires people."""
+    identity: Identity | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Identity:
+    number: int
+    seen: float
+    """On the clock that expires people."""
+    name: str | None = None
+    stays: list[Stay] = field(default_factory=list)
+    past: list[Span] = field(default_factory=list)
+    """Older stays, whose looks are now in anchors."""

@@ -1,0 +1,81 @@
+"""The rows of all stays: where and when each was, and its look."""
+
+from math import inf, nextafter
+
+import numpy as np
+
+from streamreid.features.jit import kernel
+from streamreid.identity.appearance.looks import Looks
+from streamreid.identity.appearance.metric import Metric
+from streamreid.identity.gallery.stays import ENTRY, EVERYWHERE, EXIT, STAY, Mark, Span, Stay
+from streamreid.identity.tracking.following import LATEST
+from streamreid.identity.tracking.sights import SIGHT
+
+
+class Table:
+    def __init__(self, metric: Metric, rows: int) -> None:
+        self.looks = Looks(metric, rows)
+        self.fields, self.ends = np.zeros(rows, STAY), np.zeros((rows, 2), SIGHT)
+        self.times = self.ends["time"]
+        self.stays: list[Stay | None] = []
+        """By row."""
+        self._free: list[int] = []
+
+    def __len__(self) -> int:
+        return len(self.stays) - len(self._free)
+
+    def add(self, camera: int, track: int = 0) -> Stay:
+        if not self._free:
+            if len(self.stays) == len(self.fields):
+                self.looks = self.looks.grown()
+                self.fields, self.ends = (np.concatenate([a, np.zeros_like(a)]) for a in (self.fields, self.ends))
+                self.times = self.ends["time"]
+            self._free.append(len(self.stays))
+            self.stays.append(None)
+        stay = Stay(self._free.pop())
+        self.stays[stay.row], self.fields[stay.row] = stay, (camera, track, 0, False)
+        return stay
+
+    def remove(self, stay: Stay) -> None:
+        self.looks.clear(stay.row)
+        self.stays[stay.row], self.fields[stay.row], self.ends[stay.row] = None, 0, 0
+        self._free.append(stay.row)
+
+    def holds(self, stay: Stay) -> bool:
+        return self.stays[stay.row] is stay
+
+    def latest_first(self) -> np.ndarray:
+        """The rows that have a look."""
+        rows = np.flatnonzero(self.looks.weights[: len(self.stays)])
+        return rows[np.argsort(-self.times[rows, EXIT], kind="stable")]
+
+    def span(self, stay: Stay) -> Span:
+        (start, _, first, first_lap, *_), (end, _, last, last_lap, *_) = self.ends[stay.row].tolist()
+        return Span(stay.camera, stay.track, Mark(first_lap, first), Mark(last_lap, last), start, end)
+
+    def extend(self, rows: np.ndarray, sights: np.ndarray, slots: np.ndarray) -> None:
+        """Carry live stays on to their tracks' latest sights."""
+        _extend(self.ends, rows, sights, slots)
+
+    def end_before(self, stay: Stay, later: Span) -> None:
+        end = self.ends[stay.row, EXIT]
+        end["time"], end["lap"] = nextafter(later.start, -inf), later.first.lap
+        end["timestamp"] = nextafter(later.first.timestamp, -inf)
+
+    def fold(self, stay: Stay, into: Stay) -> None:
+        """Make one anchor cover another's times too and, if they are of one view, its look."""
+        row, kept = stay.row, into.row
+        if self.looks.views[row] == self.looks.views[kept]:
+            self.looks.fold(row, kept)
+        if cameras := {int(self.fields["camera"][each]) for each in (row, kept)} - {0}:
+            times = [self.times[each] for each in (row, kept) if self.fields["camera"][each]]
+            self.times[kept] = np.min(times), np.max(times)
+            self.fields["camera"][kept] = cameras.pop() if len(cameras) == 1 else EVERYWHERE
+
+
+@kernel
+def _extend(ends: np.ndarray, rows: np.ndarray, sights: np.ndarray, slots: np.ndarray) -> None:
+    for index, row in enumerate(rows):
+        ends[row, EXIT] = sights[slots[index], LATEST]
+        if not ends[row, ENTRY].beat:
+            ends[row, ENTRY] = ends[row, EXIT]

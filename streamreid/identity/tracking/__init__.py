@@ -1,0 +1,1 @@
+"""Follows each camera's tracks in time, and chooses their crops."""

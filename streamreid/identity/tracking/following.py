@@ -1,0 +1,169 @@
+"""Follows one camera's tracks from frame to frame: their starts, their risky moments and their ends."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from streamreid import limits
+from streamreid.decisions import TrackId
+from streamreid.features.jit import kernel
+from streamreid.identity.tracking.sampling import SCHEDULE, Plan
+from streamreid.identity.tracking.sights import SIGHT
+from streamreid.identity.tuning import Tuning
+
+TIMEOUT = 5.0
+"""Seconds without a box after which a track has ended."""
+_SPARSE_STEPS = 3.0  # a camera that sends few frames may miss this many instead
+_LONGEST_TIMEOUT = 45.0
+_SWEEP = 0.25  # seconds between two looks for ended tracks
+_SPEED_SECONDS = 0.5  # over which a track's speed is taken
+LATEST, BEFORE, AT = range(3)
+"""A track's sights: its latest, and those on either side of the riskiest moment since its last crop."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Track:
+    camera: str
+    run: str
+    track_id: TrackId
+    slot: int
+    """Its row in its follower's arrays."""
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """Two consecutive sights of a track, between which the tracker may have passed to another person."""
+
+    risk: float
+    """From 0, where nothing happened to the track, to 1 for a gap or a full overlap with another box."""
+    odds: float
+    sights: np.ndarray
+
+
+class Follower:
+    def __init__(self, camera: str, tuning: Tuning) -> None:
+        self._camera, self._tuning = camera, tuning
+        self.tracks: dict[tuple[str, TrackId], Track] = {}
+        self.in_view: list[Track] = []
+        self.sights = np.zeros((16, 3), SIGHT)
+        self.schedule = np.zeros(16, SCHEDULE)
+        self._free = list(range(16))
+        self.beat = self._swept = self._step = 0.0
+        self.timeout = TIMEOUT
+        self._lap, self._timestamp = 0, -np.inf
+
+    def pace(self, step: float) -> float:
+        """The seconds of footage in a step of the clock. Frames that come faster than cameras run are from a file."""
+        return max(step, self._tuning.least_step)
+
+    def slots(self, run: str, track_ids: list[TrackId], step: float) -> np.ndarray:
+        """The slot of each track, or -1 for one that begins with this frame."""
+        tracks = self.tracks if step <= self.timeout else {}
+        return np.array([track.slot if (track := tracks.get((run, each))) else -1 for each in track_ids])
+
+    def advance(self, step: float) -> list[Track]:
+        """Move on to the next frame. Returns the tracks that have timed out, which the caller must `end`."""
+        self._step = step = self.pace(step)
+        self.beat += step
+        timeout, self.timeout = self.timeout, min(max(TIMEOUT, _SPARSE_STEPS * step), _LONGEST_TIMEOUT)
+        if step > timeout:
+            return list(self.tracks.values())
+        excess = len(self.tracks) - limits.LIVE_TRACKS_PER_CAMERA
+        if len(self.tracks) == len(self.in_view) or (self.beat - self._swept < _SWEEP and excess <= 0):
+            return []
+        self._swept, beats = self.beat, self.sights["beat"][:, LATEST].tolist()
+        oldest = sorted(self.tracks.values(), key=lambda track: beats[track.slot])
+        return [track for rank, track in enumerate(oldest) if rank < excess or self.beat - beats[track.slot] > timeout]
+
+    def follow(self, plan: Plan, now: float) -> tuple[np.ndarray, list[Track]]:
+        """Take in a frame that has boxes. Returns the slot of each box, and the tracks that began."""
+        self._lap += plan.timestamp <= self._timestamp
+        self._timestamp = plan.timestamp
+        begun, self.in_view = [], []
+        for track_id in plan.track_ids:
+            if (track := self.tracks.get((plan.run, track_id))) is None:
+                begun.append(track := self._begin(plan.run, track_id))
+            self.in_view.append(track)
+        slots = np.array([track.slot for track in self.in_view])
+        _move(
+            self.sights, self.schedule, slots, plan.boxes, plan.measures, now, self.beat, self._step, plan.timestamp,
+            self._lap, self._tuning.record,
+        )  # fmt: skip
+        return slots, begun
+
+    def _begin(self, run: str, track_id: TrackId) -> Track:
+        if not self._free:
+            self._free = list(range(len(self.schedule), 2 * len(self.schedule)))
+            self.sights = np.concatenate([self.sights, np.zeros_like(self.sights)])
+            self.schedule = np.concatenate([self.schedule, np.zeros_like(self.schedule)])
+        track = self.tracks[run, track_id] = Track(self._camera, run, track_id, self._free.pop())
+        return track
+
+    def end(self, track: Track) -> None:
+        del self.tracks[track.run, track.track_id]
+        if track in self.in_view:
+            self.in_view = [other for other in self.in_view if other is not track]
+        self.sights[track.slot], self.schedule[track.slot] = 0, 0
+        self._free.append(track.slot)
+
+    def moment(self, track: Track) -> Moment:
+        """The riskiest moment since the track's last crop."""
+        return Moment(float(self.schedule["risk"][track.slot]), float(self.schedule["odds"][track.slot]), self.sights[track.slot, BEFORE:].copy())
+
+    def rest(self, track: Track, wait: float, weight: float) -> None:
+        """Note that a crop was just taken of a track with so much `weight`, and the seconds until its next."""
+        _rest(self.schedule, self.sights, track.slot, wait, weight)
+
+
+@kernel
+def _rest(schedule: np.ndarray, sights: np.ndarray, slot: int, wait: float, weight: float) -> None:
+    entry, sight = schedule[slot], sights[slot, LATEST]
+    entry.beat, entry.x, entry.y = sight.beat, sight.x, sight.y
+    entry.wait, entry.weight, entry.risk, entry.odds = wait, weight, 0.0, 0.0
+
+
+@kernel
+def _move(
+    sights: np.ndarray,
+    schedule: np.ndarray,
+    slots: np.ndarray,
+    boxes: np.ndarray,
+    measures: np.ndarray,
+    now: float,
+    beat: float,
+    step: float,
+    timestamp: float,
+    lap: int,
+    tuning: Any,
+) -> None:
+    for index, slot in enumerate(slots):
+        sight, entry, measure, box = sights[slot, LATEST], schedule[slot], measures[index], boxes[index]
+        unseen = beat - sight.beat
+        x, y, height, dx, dy = sight.x, sight.y, sight.height, sight.dx, sight.dy
+        risk = measure.contact if measure.contact > tuning.touch else 0.0
+        if unseen > min(1.5 * step, tuning.gap) and sight.beat:
+            risk = max(risk, min(unseen / tuning.gap, 1.0))
+        jolt = 0.0
+        if not measure.fault:
+            x, y, height = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2, box[3] - box[1]
+            if sight.height:
+                share = min(unseen / _SPEED_SECONDS, 1.0)
+                dx, dy = dx + share * ((x - sight.x) / unseen - dx), dy + share * ((y - sight.y) / unseen - dy)
+                jolt = tuning.jolt * (abs(dx - entry.dx) + abs(dy - entry.dy)) / height
+                jolt += tuning.growth * abs(np.log(height / entry.height))
+                entry.dx, entry.dy = entry.dx + share * (dx - entry.dx), entry.dy + share * (dy - entry.dy)
+                entry.height += share * (height - entry.height)
+            else:
+                entry.height = height
+        odds = (tuning.calm_swap + tuning.risky_swap * risk) * np.exp(min(jolt, 4.0))
+        entry.risk = max(entry.risk, risk)
+        riskiest = odds >= entry.odds
+        if riskiest:
+            entry.odds = odds
+            sights[slot, BEFORE] = sight
+        sight.x, sight.y, sight.height, sight.dx, sight.dy = x, y, height, dx, dy
+        sight.zone = sight.zone if measure.fault else measure.zone
+        sight.time, sight.beat, sight.timestamp, sight.lap = now, beat, timestamp, lap
+        if riskiest:
+            sights[slot, AT] = sight

@@ -1,0 +1,142 @@
+"""Chooses the few boxes of a frame that are worth describing."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from streamreid.decisions import TrackId
+from streamreid.features.jit import kernel
+from streamreid.identity.tuning import Tuning
+
+FAULTS = ("", "not finite", "empty", "outside the frame")
+MEASURE = np.dtype(
+    [
+        ("fault", "i8"),  # an index into FAULTS
+        ("quality", "f8"),  # 1 for a whole person in plain sight
+        ("contact", "f8"),  # the largest overlap with another box, over their union
+        ("zone", "i8"),  # the part of the picture that holds the box's centre
+    ]
+)
+SCHEDULE = np.dtype(
+    [
+        ("beat", "f8"),  # when the track's last crop was taken
+        ("x", "f8"),  # and where
+        ("y", "f8"),
+        ("wait", "f8"),  # seconds from then until the next is due
+        ("weight", "f8"),  # of all its crops; 0 before the first
+        ("risk", "f8"),  # of a swap since then
+        ("odds", "f8"),
+        ("dx", "f8"),  # its speed and height over the last second or so
+        ("dy", "f8"),
+        ("height", "f8"),
+    ]
+)
+ZONES = 3
+_STILL = 0.05  # box heights; a person who moved less shows nothing new
+_CROPS_A_SECOND = 2.4  # for each person in view, beyond which a frame's further crops wait
+_MOST_CROPS = 128
+_LEAST_SIDE = 2  # pixels
+_ASPECT = 0.4  # a whole person's width over their height
+NO_MEASURES, NO_REGIONS = np.empty(0, MEASURE), np.empty((0, 4), np.int32)
+
+
+@dataclass(slots=True)
+class Plan:
+    """One frame, checked, and the crops that the engine wants of it."""
+
+    camera: str
+    run: str
+    timestamp: float
+    track_ids: list[TrackId]
+    boxes: np.ndarray
+    tone: np.ndarray | None
+    measures: np.ndarray
+    faults: int
+    """How many boxes can give no crop."""
+    wanted: list[int]
+    regions: np.ndarray
+    """int32 (len(wanted), 4): the wanted boxes, clipped to the frame."""
+
+
+def wait_after(weight: float, slowing: float, settled: bool, tuning: Tuning) -> float:
+    """The seconds until a track's next crop: the more is known of it, the longer."""
+    return min(tuning.quick + slowing * weight * (1 + settled), tuning.slow)
+
+
+@kernel
+def choose(
+    boxes: np.ndarray, width: int, height: int, schedule: np.ndarray, slots: np.ndarray, beat: float, step: float,
+    tuning: Any,
+) -> tuple[np.ndarray, int, np.ndarray, np.ndarray]:  # fmt: skip
+    """The measure of each box, the count of faults, the boxes wanted and their regions. A width of 0 is no frame."""
+    measures, regions = _measure(boxes, width, height)
+    lateness, faults = np.zeros(len(boxes)), 0
+    for index, slot in enumerate(slots):
+        if measures[index].fault:
+            faults += 1
+        elif slot < 0 or not schedule[slot].weight:
+            lateness[index] = np.inf
+        else:
+            waited = beat - schedule[slot].beat + step / 2
+            lateness[index] = waited / _patience(schedule[slot], boxes[index], measures[index], tuning)
+    wanted = np.flatnonzero(lateness >= 1)
+    if len(wanted) > 1:
+        # Crops that fall due together are spread over the next frames, so that none is slow.
+        room = max(int(len(boxes) * step * _CROPS_A_SECOND + 1), np.isinf(lateness).sum())
+        for _ in range(len(wanted) - min(room, _MOST_CROPS)):
+            lateness[np.argmin(np.where(lateness >= 1, np.minimum(lateness, 1e30), np.inf))] = 0
+        wanted = np.flatnonzero(lateness >= 1)
+    return measures, faults, wanted, regions[wanted]
+
+
+@kernel
+def _patience(entry: Any, box: np.ndarray, measure: Any, tuning: Any) -> float:
+    """The seconds that a box like this must lie after the track's last crop."""
+    if measure.quality < tuning.hidden and entry.weight > 1:
+        return np.inf
+    if measure.quality < tuning.clear:
+        return 2 * (entry.wait if entry.weight < 2 else max(entry.wait, 3 * tuning.quick))
+    if entry.risk > 2 * tuning.touch and measure.contact < tuning.touch:
+        return tuning.quick
+    moved = abs((box[0] + box[2]) / 2 - entry.x) + abs((box[1] + box[3]) / 2 - entry.y)
+    return entry.wait * (2 if entry.weight > 3 and moved < _STILL * (box[3] - box[1]) else 1)
+
+
+@kernel
+def _measure(boxes: np.ndarray, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each box's MEASURE, and int32 (n, 4): each box clipped to the frame."""
+    measures, regions = np.zeros(len(boxes), MEASURE), np.zeros((len(boxes), 4), np.int32)
+    for i, measure in enumerate(measures):
+        left, top, right, bottom = boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, 3]
+        if not abs(left) + abs(top) + abs(right) + abs(bottom) < 1e9:
+            measure.fault = 1
+        elif right <= left or bottom <= top:
+            measure.fault = 2
+        elif width == 0:
+            measure.quality = 1
+        else:
+            x1, y1, x2, y2 = max(left, 0.0), max(top, 0.0), min(right, width), min(bottom, height)
+            if min(x2 - x1, y2 - y1) < _LEAST_SIDE:
+                measure.fault = 2 if min(right - left, bottom - top) < _LEAST_SIDE else 3
+                continue
+            regions[i, 0], regions[i, 1], regions[i, 2], regions[i, 3] = x1 + 0.5, y1 + 0.5, x2 + 0.5, y2 + 0.5
+            measure.quality = (x2 - x1) * (y2 - y1) / ((right - left) * (bottom - top))
+            measure.zone = int((x1 + x2) / 2 / width * ZONES)
+            if left < 1 or right > width - 1:
+                # Detectors clip boxes themselves: one that is thin, at the side, holds part of a person.
+                measure.quality *= min((x2 - x1) / (y2 - y1) / _ASPECT, 1.0)
+    for i, measure in enumerate(measures):
+        if measure.fault:
+            continue
+        a, hidden = boxes[i], 0.0
+        area = (a[2] - a[0]) * (a[3] - a[1])
+        for j, b in enumerate(boxes):
+            across, down = min(a[2], b[2]) - max(a[0], b[0]), min(a[3], b[3]) - max(a[1], b[1])
+            if across > 0 and down > 0 and j != i and not measures[j].fault:
+                shared = across * down
+                measure.contact = max(measure.contact, shared / (area + (b[2] - b[0]) * (b[3] - b[1]) - shared + 1e-30))
+                in_front = b[3] > a[3] - 0.05 * (a[3] - a[1])  # whoever stands lower in the picture
+                hidden += (1.0 if in_front else 0.25) * shared / (area + 1e-30)
+        measure.quality *= max(1 - hidden, 0.0)
+    return measures, regions
