@@ -17,8 +17,7 @@ from streamreid.errors import InputError
 from streamreid.features.describer import Describer, Samples, from_embeddings
 from streamreid.identity import assignment, hindsight
 from streamreid.identity.appearance.fusion import Fusion
-from streamreid.identity.evidence.swaps import likeliest_swap
-from streamreid.identity.gallery.changes import Change
+from streamreid.identity.evidence.swaps import Swap
 from streamreid.identity.gallery.saved import Saved
 from streamreid.identity.gallery.stays import Stay
 from streamreid.identity.people import People
@@ -26,12 +25,15 @@ from streamreid.identity.site import Site, Watch
 from streamreid.identity.threads import use_one_thread
 from streamreid.identity.tracking import sampling
 from streamreid.identity.tracking.cameras import Camera, view_of
-from streamreid.identity.tracking.following import Follower, Moment
+from streamreid.identity.tracking.following import Follower
 from streamreid.identity.tracking.sampling import Plan
 from streamreid.identity.tuning import Tuning
 from streamreid.settings import Settings, checked
 
-_TEACHING_CROPS = 8.0  # of each stay count towards its camera's mean, so that all people count alike
+_TONE_STAYS = 3.0  # a colour correction fitted to fewer would shift so fast that they no longer matched themselves
+_SWAP_CANDIDATES = 24  # stays
+_REVIEWED = 100  # the latest stays, whose people are reviewed after each round of learning
+_TEACHING_WEIGHT = 8.0  # of each stay count towards its camera's mean, so that all people count alike
 _LIGHT_CROPS = 3  # in a row show that a camera has switched between colour and grey
 _STEP_SECONDS = 0.025  # between two frames buy one step of upkeep
 _MOST_STEPS = 16
@@ -131,7 +133,7 @@ class Engine:
         step = follower.pace(known.clock.peek(seconds) if known else 0.0)
         measures, faults, wanted, regions = sampling.choose(
             corners, *(size or (0, 0)), follower.schedule, follower.slots(run, ids, step), follower.beat + step, step,
-            self._tuning.record,
+            self._tuning.array,
         )  # fmt: skip
         return Plan(camera, run, seconds, ids, corners, tone, measures, faults, wanted.tolist(), regions)
 
@@ -195,74 +197,59 @@ class Engine:
         return camera, self._watches
 
     def _fuse(self, camera: Camera, watch: Watch, samples: Samples, row: int, quality: float) -> None:
-        """Add a crop to its stay's look, learn from it, and cut the stay where the track may have been swapped."""
-        site, tuning = self._site, self._tuning
-        grey, vector, moment = bool(samples.grey[row]), samples.vectors[row], camera.follower.moment(watch.track)
+        """Add a crop to its stay's look, and learn from it."""
+        site, tuning, follower = self._site, self._tuning, camera.follower
+        grey, vector, moment = bool(samples.grey[row]), samples.vectors[row], follower.moment(watch.track)
         view, fusion = view_of(camera.index, grey), watch.fusion
         watch.other_light = watch.other_light + 1 if fusion and view != fusion.view else 0
         if fusion and watch.other_light:
             if watch.other_light < _LIGHT_CROPS:
-                camera.follower.rest(watch.track, tuning.quick, fusion.weight)
+                follower.rest(watch.track, tuning.quick, fusion.weight)
                 return
-            self._cut(watch, moment)
+            site.cut(watch, moment)
             fusion, watch.other_light = None, 0
         fusion = watch.fusion = fusion or Fusion(site.metric, view)
         weight = fusion.worth(quality, float(samples.sharpness[row]))
-        if fusion.weight < _TEACHING_CROPS:
-            site.metric.learn_mean(view, vector, weight / _TEACHING_CROPS)
+        if fusion.weight < _TEACHING_WEIGHT:
+            site.metric.learn_mean(view, vector, weight / _TEACHING_WEIGHT)
         if samples.histograms is not None:
-            camera.tone.learn(samples.histograms[row], grey, weight * min(site.metric.stays / 3, 1) ** 2)
+            camera.tone.learn(samples.histograms[row], grey, weight * min(site.metric.stays / _TONE_STAYS, 1) ** 2)
         look, residual = fusion.add(vector, weight, moment)
-        site.learner.note(1)
-        odds = 0.0
-        if fusion.crops > 1:
-            risks = np.array([each.odds for each in fusion.moments])
-            place, odds, weight = likeliest_swap(cuts := fusion.cuts(), risks, site.statistics.steadiness, tuning.record)
-            if moment.risk <= tuning.teach_risk:
-                site.statistics.learn_steadiness(*cuts[-1].tolist())
-            if odds < tuning.teach_odds and moment.risk <= tuning.teach_risk:
-                site.metric.learn_within(view, residual)
-            if odds > tuning.suspect_odds and weight >= tuning.swap_crops:
-                before, after = fusion.sides(place)
-                if odds * self._second_opinion(watch.stay, before, after) > tuning.swap_odds:
-                    site.gallery.describe(watch.stay, before)
-                    self._cut(watch, fusion.moments[place])
-                    fusion.cut(place)
-                    look = after
         site.gallery.describe(watch.stay, look)
+        site.learner.note(1)
         wait = sampling.wait_after(fusion.weight, self._slowing, watch.decision.status == "confirmed", tuning)
-        camera.follower.rest(watch.track, tuning.quick if odds > tuning.hurry_odds else wait, fusion.weight)
+        if fusion.crops > 1:
+            swap = site.swaps.likeliest(fusion.cuts(), moment.calm)
+            if moment.calm and swap.odds < tuning.teach_odds:
+                site.metric.learn_within(view, residual)
+            if swap.odds > tuning.suspect_odds:
+                self._examine(watch, fusion, swap)
+                wait = tuning.quick
+        follower.rest(watch.track, wait, fusion.weight)
 
-    def _second_opinion(self, stay, before, after):
-        site, tuning = self._site, self._tuning
-        kept = site.gallery.table.looks
-        people, rated = None, []
-        for look in (after, before):
-            site.gallery.describe(stay, look)
-            people = people or site.gallery.candidates(stay)
-            rated.append({a.identity: a.likeness for a in site.judge.answers(stay, people, -np.inf) if a.identity.stays != [stay]})
-        tail, head = rated
-        rival = max((p for p in tail if p is not stay.identity), key=tail.get, default=None)
-        own = tail.get(stay.identity, 0) - head.get(stay.identity, 0)
-        a, b = (max(tail[rival], -1), max(head[rival], -1)) if rival else (0, 0)
-        return np.exp(min(tuning.y1 * (a - b) - tuning.y2 * own + tuning.y3 * a, 20))
-
-    def _cut(self, watch: Watch, moment: Moment) -> None:
-        before, watch.stay = watch.stay, self._site.gallery.cut(watch.stay, watch.track, moment.sights)
-        watch.weighed, watch.cut = 0.0, True
-        self._site.review_later(before)
+    def _examine(self, watch: Watch, fusion: Fusion, swap: Swap) -> None:
+        """Cut the stay if its track has likely been swapped. Who the later side is, is then decided as for any stay."""
+        site = self._site
+        if swap.weight < self._tuning.swap_weight:
+            return
+        before, after = fusion.sides(swap.row)
+        later, earlier = site.likenesses([after, before], _SWAP_CANDIDATES, without=watch.stay)
+        if swap.odds * site.swaps.second_look(earlier, later, watch.stay.identity) > self._tuning.swap_odds:
+            site.gallery.describe(watch.stay, before)
+            site.cut(watch, fusion.moments[swap.row])
+            site.gallery.describe(watch.stay, after)
+            fusion.cut(swap.row)
 
     def _assign(self, watch: Watch) -> None:
-        """Give a track's stay to the likeliest person, or a number of its own."""
+        """Weigh a track's stay against the gallery, and give it to the likeliest person or a number of its own."""
         site, tuning, stay, gallery = self._site, self._tuning, watch.stay, self._site.gallery
         weight, present = watch.fusion.weight if watch.fusion else 0.0, stay.identity
-        if watch.decision.status == "confirmed" and watch.weighed and weight < watch.weighed * tuning.reweigh + 1:
+        if watch.decision.status == "confirmed" and 0 < watch.weighed > weight - 1.5:
             return
-        if not watch.weighed or int(log2(1 + weight)) > int(log2(1 + watch.weighed)):
-            site.rate(stay)
-            if weight > 2:
-                site.review_later(stay)
+        doubled = not watch.weighed or int(log2(1 + weight)) > int(log2(1 + watch.weighed))
         watch.weighed = weight
+        if doubled:
+            gallery.table.looks.set_commonness(stay.row, site.judge.commonness(stay))
         answers = site.answers(stay)
         choice = present if gallery.is_pinned(stay) else assignment.choose(answers, present, tuning)
         if choice is None and weight >= tuning.glimpse:
@@ -271,35 +258,21 @@ class Engine:
             site.publish(watch, answers)
         else:
             site.apply(gallery.move([stay], choice), {stay: answers})
-        if assignment.is_contested(answers, choice):
+        if doubled and assignment.is_disputed(answers, choice):
             site.review_later(stay)
 
     def _review(self, stay: Stay) -> None:
-        """Regroup the stay with those of the people who it might be."""
-        site, gallery = self._site, self._site.gallery
-        if not gallery.table.holds(stay):
+        """Regroup a stay with those of the people who it might be."""
+        site, table = self._site, self._site.gallery.table
+        if not table.holds(stay):
             return
-        if gallery.table.looks.weights[stay.row]:
-            changes: list[Change] = []
-            groups = hindsight.review(stay, site.answers(stay), gallery.table, site.judge, site.clock.now, self._tuning)
-            targets = [
-                None if not group.judged
-                else group.identities[0] if group.identities
-                else gallery.found(max(each.seen for each in group.stays))
-                for group in groups
-            ]  # fmt: skip
-            for group, target in zip(groups, targets, strict=True):
-                strays = [each for each in group.stays if each.identity not in group.identities]
-                changes += gallery.move(strays, target)
-            for group, target in zip(groups, targets, strict=True):
-                if target:
-                    changes += [gallery.merge(source, target) for source in group.identities[1:]]
-                else:
-                    changes += gallery.move(group.stays, None)
-            site.apply(changes)
-            for change in changes:
-                if hasattr(change, "stay") and (not change.stay.identity or len(change.stay.identity.stays) == 1) and change.stay is not stay:
-                    site.review_later(change.stay)
+        if table.looks.weights[stay.row]:
+            groups = hindsight.review(stay, site.answers(stay), table, site.judge, site.clock.now, site.statistics.usual_weight, self._tuning)
+            site.apply(site.gallery.regroup(groups))
+            for group in groups:
+                if not group.identities and stay not in group.stays:  # set aside, and perhaps someone else
+                    for other in group.stays:
+                        site.review_later(other)
         site.tidy(stay)
 
     def _work(self, steps: int) -> None:
@@ -314,7 +287,7 @@ class Engine:
                 break
             if learner.rounds != self._rounds:
                 self._rounds, table = learner.rounds, site.gallery.table
-                latest = [table.stays[row] for row in table.latest_first()[: int(self._tuning.reviewed)].tolist()]
+                latest = [table.stays[row] for row in table.latest_first()[: _REVIEWED].tolist()]
                 for stay in {stay.identity: stay for stay in reversed(latest) if stay and stay.track}.values():
                     site.review_later(stay)
         site.expire(4 * steps)

@@ -2,114 +2,128 @@
 
 from collections import Counter, defaultdict
 from math import inf, log
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from streamreid.features.jit import kernel
-from streamreid.identity.evidence.likeness import signal
-from streamreid.identity.evidence.odds import CLASHES, TERMS, TOGETHER, WEIGHT, log_odds
 from streamreid.identity.evidence.judge import Answer, Judge
-from streamreid.identity.gallery.stays import EXIT, Identity, Stay
+from streamreid.identity.evidence.likeness import signal
+from streamreid.identity.evidence.odds import CLASHES, TERMS, TOGETHER, WEIGHT, likeness, log_prior
+from streamreid.identity.gallery.stays import EXIT, Group, Identity, Stay
 from streamreid.identity.gallery.table import Table
 from streamreid.identity.tuning import Tuning
 
-_RIVALS = 3
+_LEAST_SCRAP, _MOST_SCRAP = 0.9, 6.0  # weights: one clear crop can always be enough, and six always are
+_RIVALS = 3  # identities regrouped with a stay's own, at the most
 
 
-class Group(NamedTuple):
-    """Stays that are one person."""
+def review(stay: Stay, answers: list[Answer], table: Table, judge: Judge, now: float, usual: float, tuning: Tuning) -> list[Group]:
+    """Regroup a stay, the rest of its identity, and the few others that it might be. Empty if all stays as it is.
 
-    stays: list[Stay]
-    identities: list[Identity]
-    """Those that they carry on, the one to keep first. With none, they are someone new."""
-    judged: bool
-    """False for a glimpse, which gets no number of its own."""
-
-
-def review(stay: Stay, answers: list[Answer], table: Table, judge: Judge, now: float, tuning: Tuning) -> list[Group]:
-    """Regroup a stay, the rest of its identity, and the few others that it might be."""
-    rivals = [each for each in answers if each.identity is not stay.identity and each.log_odds > log(tuning.rival)]
+    `usual` is the weight of the site's usual stay.
+    """
+    least = log(tuning.rival)
+    rivals = [answer for answer in answers if answer.log_odds > least and answer.identity is not stay.identity]
     rivals.sort(key=lambda answer: -answer.log_odds)
     stays = [*stay.identity.stays] if stay.identity else [stay]
-    stays += [other for answer in rivals[:_RIVALS] for other in answer.identity.stays]
+    for answer in rivals[:_RIVALS]:
+        stays += answer.identity.stays
     rows = np.array([each.row for each in stays])
-    fields, weights = table.fields[rows], table.looks.weights[rows]
-    settled = fields["pinned"] | (table.times[rows, EXIT] < now - tuning.hindsight) | (weights == 0)
-    named = settled & [bool(each.identity and each.identity.name) for each in stays]
-    labels = _regroup(judge.terms(rows, rows), weights, fields["identity"] * settled, named, tuning.record).tolist()
-    return _numbered(stays, labels, weights.tolist(), settled.tolist(), tuning)
+    numbers, weights = table.identities[rows], table.looks.weights[rows]
+    settled = table.pinned[rows] | (table.times[rows, EXIT] < now - tuning.hindsight) | (weights == 0)
+    named = np.array([bool(each.identity and each.identity.name) for each in stays]) & settled
+    labels, same = _regroup(judge.terms(rows, rows), weights, numbers, settled, named, tuning.array)
+    scrap = min(max(tuning.scrap * usual, _LEAST_SCRAP), _MOST_SCRAP)
+    if same and stay.identity and weights[: len(stay.identity.stays)].sum() >= scrap:
+        return []
+    return _numbered(stays, labels.tolist(), np.where(settled & (numbers > 0), inf, weights).tolist(), (tuning.glimpse, scrap))
 
 
-def _numbered(
-    stays: list[Stay], labels: list[int], weights: list[float], settled: list[bool], tuning: Tuning
-) -> list[Group]:
-    """Each number stays with the group that holds its settled stays, or else the most of its crops."""
+def _numbered(stays: list[Stay], labels: list[int], weights: list[float], least: tuple[float, float]) -> list[Group]:
+    """Each number goes with the group that has most of its weight. Of several, the named or the heaviest is kept.
+
+    `least` is the weight that a number takes while a group is live, and once it has ended.
+    """
     members: dict[int, list[Stay]] = defaultdict(list)
     totals: Counter[int] = Counter()
     claims: dict[Identity, Counter[int]] = defaultdict(Counter)
-    for stay, label, weight, is_settled in zip(stays, labels, weights, settled, strict=True):
+    for stay, label, weight in zip(stays, labels, weights, strict=True):
         members[label].append(stay)
-        totals[label] += inf if is_settled and stay.identity else weight
+        totals[label] += weight  # type: ignore[assignment]
         if stay.identity:
-            claims[stay.identity][label] += inf if is_settled else weight
+            claims[stay.identity][label] += weight  # type: ignore[assignment]
     heirs: dict[int, list[Identity]] = defaultdict(list)
-    for identity in sorted(claims, key=lambda each: (each.name is None, -claims[each].total() * tuning.x7, each.number)):
+    for identity in sorted(claims, key=lambda each: (each.name is None, -claims[each].total(), each.number)):
         heirs[claims[identity].most_common(1)[0][0]].append(identity)
     return [
-        Group(group, heirs[label], totals[label] >= (tuning.glimpse if any(s.live for s in group) else tuning.scrap))
+        Group(group, heirs[label], totals[label] >= least[not any(stay.live for stay in group)])
         for label, group in members.items()
     ]
 
 
 @kernel
-def _regroup(terms: np.ndarray, weights: np.ndarray, bound: np.ndarray, named: np.ndarray, tuning: Any) -> np.ndarray:
-    """A group for each stay: join the two likeliest groups until none are likelier one person than two.
+def _regroup(
+    terms: np.ndarray,
+    weights: np.ndarray,
+    numbers: np.ndarray,
+    settled: np.ndarray,
+    named: np.ndarray,
+    tuned: np.ndarray,
+) -> tuple[np.ndarray, bool]:
+    """Join the two likeliest groups until no two are likelier one person than two. It uses up `terms` and `named`.
 
-    `terms` (n, n, TERMS) is used up. Stays with the same number above 0 in `bound` begin in one group, and two groups
-    with a `named` stay are never joined.
+    An identity's settled stays begin in one group. Returns each stay's group, and whether those are its identities.
     """
-    count = len(weights)
-    groups, sizes, named = np.arange(count), np.empty(count), named.copy()
+    tuning, count = tuned[0], len(weights)
+    groups, sizes, gains = np.arange(count), np.empty(count), np.full((count, count), -np.inf)
     for i in range(count):
         sizes[i] = signal(weights[i], tuning)
     for j in range(count):
         for i in range(j):
-            if bound[i] and bound[i] == bound[j]:
+            if settled[i] and settled[j] and numbers[i] == numbers[j]:
                 _join(terms, groups, sizes, named, i, j)
                 break
-    gains = np.full((count, count), -np.inf)
     for j in range(count):
         for i in range(j):
             if groups[i] == i and groups[j] == j:
                 gains[i, j] = _gain(terms, sizes, named, i, j, tuning)
-    while gains.max() > -np.inf:
+    while True:
         i, j = divmod(gains.argmax(), count)
+        if gains[i, j] == -np.inf:
+            break
         _join(terms, groups, sizes, named, i, j)
-        gains[j], gains[:, j] = -np.inf, -np.inf
         for k in range(count):
+            gains[min(j, k), max(j, k)] = -np.inf
             if groups[k] == k and k != i:
-                gains[min(i, k), max(i, k)] = _gain(terms, sizes, named, i, k, tuning)
-    return groups
+                gains[min(i, k), max(i, k)] = _gain(terms, sizes, named, min(i, k), max(i, k), tuning)
+    same = True
+    for j in range(count):
+        for i in range(j):
+            same &= (groups[i] == groups[j]) == (numbers[i] == numbers[j])
+    return groups, same
 
 
 @kernel
 def _gain(terms: np.ndarray, sizes: np.ndarray, named: np.ndarray, i: int, j: int, tuning: Any) -> float:
-    """Stays that are together now get a little credit, so that a close call does not go back and forth."""
+    """How soon to join two groups, or minus infinity for never."""
     pair = terms[i, j]
     if pair[CLASHES] or (named[i] and named[j]):
         return -np.inf
-    loyalty = np.log(tuning.loyalty) * pair[TOGETHER] / (pair[WEIGHT] + 1e-12)
-    gain = log_odds(pair, sizes[i], sizes[j], tuning) + loyalty + tuning.late_bias
+    gain = likeness(pair, sizes[i], sizes[j], tuning) + log_prior(pair, sizes[i], sizes[j], tuning)
+    # Stays that are together now get some credit, so that a close call does not go back and forth.
+    gain += tuning.hindsight_bias + np.log(tuning.loyalty) * pair[TOGETHER] / (pair[WEIGHT] + 1e-12)
     return gain + tuning.large_first * np.log(min(sizes[i], sizes[j]) + 1e-9) if gain > 0 else -np.inf
 
 
 @kernel
 def _join(terms: np.ndarray, groups: np.ndarray, sizes: np.ndarray, named: np.ndarray, i: int, j: int) -> None:
+    """Put group j into group i. Only the terms above the diagonal are kept."""
     for k in range(len(groups)):
         if groups[k] == j:
             groups[k] = i
-        for term in range(TERMS):
-            terms[k, i, term] = terms[i, k, term] = terms[i, k, term] + terms[j, k, term]
+        elif groups[k] == k and k != i:
+            for term in range(TERMS):
+                terms[min(i, k), max(i, k), term] += terms[min(j, k), max(j, k), term]
     sizes[i] += sizes[j]
     named[i] |= named[j]

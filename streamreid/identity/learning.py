@@ -69,7 +69,7 @@ class Learner:
             yield from [None] if start else []
             table.looks.refresh(rows[start : start + _EMBEDDED_A_STEP])
         latest, older = rows[:_SURVEYED], rows[_SURVEYED:]
-        statistics.begin(np.concatenate([latest, older[:: len(older) // _OLDER + 1]]))
+        statistics.begin(np.concatenate([latest, older[:: len(older) // _OLDER + 1]]), table.looks.weights[latest])
         step = max(_PAIRS_A_STEP // max(len(statistics.cohort), 1), 1)
         for start in range(0, len(latest), step):
             yield from [None] if len(latest) > _EMBEDDED_A_STEP else []

@@ -1,6 +1,6 @@
 """Lists, enrols, names, merges and forgets people."""
 
-from math import exp, inf
+from math import exp
 
 import numpy as np
 
@@ -139,14 +139,8 @@ class People:
 
     def _ranked(self, looks: list[Look], count: int, without: Identity | None = None) -> list[tuple[float, Identity]]:
         """By looks alone. The pictures are taken to show someone of the gallery as likely as not."""
-        probe = self._gallery.anchor(max(looks, key=lambda look: look.weight))
-        try:
-            self._site.rate(probe)
-            people = [person for person in self._gallery.candidates(probe, 8 * count + 40) if person is not without]
-            answers = self._site.judge.answers(probe, people, -inf)
-        finally:
-            self._gallery.discard(probe)
-        ratios = [(exp(min(answer.likeness, 50.0)), answer.identity) for answer in answers]
+        (found,) = self._site.likenesses([max(looks, key=lambda look: look.weight)], 8 * count + 40)
+        ratios = [(exp(min(ratio, 50.0)), person) for person, ratio in found.items() if person is not without]
         total = sum(ratio for ratio, _ in ratios) + len(self)
         return sorted(((ratio / total, person) for ratio, person in ratios), key=lambda pair: -pair[0])[:count]
 

@@ -11,17 +11,19 @@ from streamreid.features.describer import Describer
 from streamreid.features.tone import Tone
 from streamreid.identity import assignment
 from streamreid.identity.appearance.fusion import Fusion
+from streamreid.identity.appearance.looks import Look
 from streamreid.identity.appearance.metric import Metric
 from streamreid.identity.events import Events
 from streamreid.identity.evidence.judge import Answer, Judge
 from streamreid.identity.evidence.statistics import PairStatistics
+from streamreid.identity.evidence.swaps import Swaps
 from streamreid.identity.gallery.changes import Change, Merged, Moved
 from streamreid.identity.gallery.gallery import Gallery
 from streamreid.identity.gallery.stays import ENTRY, EXIT, Identity, Stay
 from streamreid.identity.learning import Learner
 from streamreid.identity.tracking.cameras import Camera, Cameras, view_of
 from streamreid.identity.tracking.clock import SiteClock
-from streamreid.identity.tracking.following import Track
+from streamreid.identity.tracking.following import Moment, Track
 from streamreid.identity.tuning import Tuning
 from streamreid.settings import Settings
 
@@ -55,8 +57,9 @@ class Site:
         self.metric = Metric(describer.parts, tuning)
         self.gallery = Gallery(settings, self.clock, self.metric)
         self.statistics = PairStatistics(tuning)
-        self.judge = Judge(self.gallery.table, self.cameras, self.statistics, tuning)
+        self.judge = Judge(self.gallery, self.cameras, self.statistics, tuning)
         self.learner = Learner(self.metric, self.statistics, self.gallery.table, self.judge, tuning)
+        self.swaps = Swaps(tuning)
         self.events = Events()
         self.watches: dict[Track, Watch] = {}
         self.unreviewed: dict[Stay, None] = {}
@@ -97,6 +100,12 @@ class Site:
             self.review_later(watch.stay)
             self.events.ended(track, camera.clock.timestamp, watch.decision)
 
+    def cut(self, watch: Watch, moment: Moment) -> None:
+        """Close a track's stay at a moment, and go on in a new one."""
+        before, watch.stay = watch.stay, self.gallery.cut(watch.stay, watch.track, moment.sights)
+        watch.weighed, watch.cut = 0.0, True
+        self.review_later(before)
+
     def review_later(self, stay: Stay) -> None:
         self.unreviewed[stay] = None
         if len(self.unreviewed) > _UNREVIEWED:
@@ -130,21 +139,25 @@ class Site:
         self.metric.unlearn(views, looks.raw[rows], looks.views[rows])
         self.learner.restart()
 
-    def rate(self, stay: Stay) -> None:
-        """Find how common a stay's look is."""
-        pairs = self.judge.pairs(np.array([stay.row]), self.statistics.cohort)
-        self.gallery.table.looks.set_commonness(stay.row, self.statistics.commonness(pairs)[0])
+    def likenesses(self, looks: list[Look], nearest: int, without: Stay | None = None) -> list[dict[Identity, float]]:
+        """For each look, the log likelihood ratio of the people who are most like the first."""
+        gallery, result, candidates = self.gallery, [], None
+        for look in looks:
+            probe = gallery.anchor(look)
+            if candidates is None:
+                candidates = gallery.candidates(probe, nearest, without)
+            if not without:
+                gallery.table.looks.set_commonness(probe.row, self.judge.commonness(probe))
+            result.append(self.judge.likenesses(probe, candidates))
+            gallery.discard(probe)
+        return result
 
     def watch_of(self, stay: Stay) -> Watch:
         assert stay.track
         return self.watches[self.cameras[stay.camera].follower.tracks[stay.track]]
 
     def answers(self, stay: Stay) -> list[Answer]:
-        """Who a stay might be. Someone who has expired by its camera's clock is no answer, even if that is unproven."""
-        camera, roster = self.cameras.get(stay.camera), self.gallery.roster
-        ahead = camera.clock.unproven if camera else 0.0
-        answers = self.judge.answers(stay, self.gallery.candidates(stay))
-        return [answer for answer in answers if not roster.overdue(answer.identity, ahead)]
+        return self.judge.answers(stay, self.gallery.candidates(stay))
 
     def apply(self, changes: list[Change], answers: dict[Stay, list[Answer]] | None = None) -> None:
         """Publish the gallery's changes, and see that each person they touch is in one place at a time."""

@@ -50,8 +50,8 @@ class Fusion:
         return Look(both[1], embedded, self.view, min(self.weight, _MEMORY)), residual
 
     def cuts(self) -> np.ndarray:
-        """(rows - 1, 3): for a cut before each row but the first, the similarity of its two sides and their weights."""
-        return _cuts(self._embedded, self._weights, len(self.moments))
+        """(rows - 1, 4): for a cut before each row but the first, its sides' similarity and weights, and its odds."""
+        return _cuts(self._embedded, self._weights, np.array([moment.odds for moment in self.moments]))
 
     def sides(self, row: int) -> tuple[Look, Look]:
         """The look of the crops before a row, and of those from it on."""
@@ -109,8 +109,10 @@ def _fold_oldest(raw: np.ndarray, embedded: np.ndarray, weights: np.ndarray, mem
 
 
 @kernel
-def _cuts(embedded: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
-    result = np.empty((count - 1, 3))
+def _cuts(embedded: np.ndarray, weights: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    count = len(odds)
+    result = np.empty((count - 1, 4))
+    result[:, 3] = odds[1:]
     head, tail = np.zeros(embedded.shape[1], np.float32), np.zeros(embedded.shape[1], np.float32)
     for row in range(count):
         for index in range(len(tail)):

@@ -12,7 +12,7 @@ LOOK = np.dtype(
     [
         ("view", "i8"),
         ("weight", "f8"),  # its crops, each counted by its quality; 0 for a row without a look
-        ("commonness", "f8"),  # how far it resembles more strangers than most looks do; see `evidence.rarity`
+        ("commonness", "f8"),  # how far it resembles more strangers than most looks do; in deviations
     ]
 )
 
@@ -69,28 +69,28 @@ class Looks:
     def refresh(self, rows: np.ndarray) -> None:
         """Embed these rows anew, with the metric as it is now."""
         rows = rows[self.weights[rows] > 0]
-        self.embedded[rows] = self._metric.embed(self.raw[rows], self.views[rows])
+        self.embedded[rows] = self._metric.embed(self.raw[rows], self.views[rows], True)
         for row in rows.tolist():
             _encode(self.embedded, self._codes, row)
 
-    def nearest(self, row: int, count: int, used: int) -> list[int]:
+    def nearest(self, row: int, count: int, used: int) -> np.ndarray:
         """Rows worth a closer look among the first `used`, by the Hamming distance between signs. Some may be free."""
         if used <= count:
-            return list(range(used))
-        return faiss.knn_hamming(self._codes[row : row + 1], self._codes[:used], count)[1][0].tolist()
+            return np.arange(used)
+        return faiss.knn_hamming(self._codes[row : row + 1], self._codes[:used], count)[1][0]
 
-    def similarities(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """float32 (rows, others)."""
-        return _similarities(self.embedded, rows, others)
+    def similarities(self, rows: np.ndarray, others: np.ndarray, half: bool = False) -> np.ndarray:
+        """float32 (rows, others); with `half`, only above the diagonal."""
+        return _similarities(self.embedded, rows, others, half)
 
 
 @kernel
-def _similarities(embedded: np.ndarray, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-    result = np.empty((len(rows), len(others)), np.float32)
+def _similarities(embedded: np.ndarray, rows: np.ndarray, others: np.ndarray, half: bool) -> np.ndarray:
+    result = np.zeros((len(rows), len(others)), np.float32)
     for j, other in enumerate(others):
         second = embedded[other]
-        for i, row in enumerate(rows):
-            first, total = embedded[row], np.float32(0)
+        for i in range(j if half else len(rows)):
+            first, total = embedded[rows[i]], np.float32(0)
             for index in range(len(first)):
                 total += first[index] * second[index]
             result[i, j] = total

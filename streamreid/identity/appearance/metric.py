@@ -17,6 +17,8 @@ _MEAN_WINDOW = 100.0  # stays
 _SCATTER_WINDOW = 20_000.0  # crops
 _BATCH = 32  # residuals added to the scatter at a time
 _LOOKS_A_STEP = 256
+_FIRST_LOOKS = 30  # over which the scatter between them is faded in
+_MOST_APART = 3.0
 
 
 class Scatter:
@@ -62,7 +64,7 @@ class Metric:
         """The stays behind each view's mean."""
         self.version = 0
         self._centres, self._centred = self.means.copy(), self.weights.copy()
-        self._whitening = [np.eye(size, dtype=np.float32) for size in parts]
+        self._whitening = [(np.eye(size, dtype=np.float32), 0.0) for size in parts]
         self._doubt = 1.0
         self._unused = 0
 
@@ -101,16 +103,18 @@ class Metric:
         for view, look in zip(kept_views.tolist(), kept, strict=True):
             _move_means(self.means, self.weights, view, look, 1.0, _MEAN_WINDOW)
 
-    def embed(self, vectors: np.ndarray, views: np.ndarray | int) -> np.ndarray:
+    def embed(self, vectors: np.ndarray, views: np.ndarray | int, fitted: bool = False) -> np.ndarray:
         """Raw float32 (n, length), and the view of each or of all, to unit float32 (n, width)."""
         centred, result = vectors - self._centres[views], np.empty((len(vectors), self.width), np.float32)
         for index, part in enumerate(self._slices):
-            _embed(centred, self._whitening[index], part.start, self._doubt, self._shares[index], result, index)
+            whitening, leverage = self._whitening[index]
+            leverage *= 0.0 if fitted else self._tuning.novelty
+            _embed(centred, whitening, part.start, self._doubt, leverage, self._tuning.usual_distance, self._shares[index], result, index)
         return result
 
     def is_stale(self) -> bool:
         grown = self._unused >= min(max(self.within.count / 3, 4), _SCATTER_WINDOW / 30)
-        return grown or bool((self.weights > self._centred * self._tuning.regrow + 0.3).any())
+        return grown or bool((self.weights > self._centred * 1.3 + 0.3).any())
 
     def refresh(self, looks: np.ndarray, views: np.ndarray, crowd: float) -> Iterator[None]:
         """Fit the mapping anew, pausing between the steps. `looks` are raw, and show about `crowd` people."""
@@ -130,19 +134,19 @@ class Metric:
         own = self.weights / (self.weights + np.float32(self._tuning.camera_prior))
         return site + own[:, None] * (self.means - site)
 
-    def _whiten(self, index: int, between: np.ndarray, crowd: float) -> Generator[None, None, np.ndarray]:
+    def _whiten(self, index: int, between: np.ndarray, crowd: float) -> Generator[None, None, tuple[np.ndarray, float]]:
         tuning, size, count = self._tuning, self.parts[index], max(self.within.count, 1.0)
         scatter = self.within.sums[index] * np.float32(1 / count)
         # The floor serves pictures that never change, as in a paused video.
         floor = 1e-3 * (self.means[:2, self._slices[index]] ** 2).sum(axis=1).max()
         variance = max(np.trace(scatter), floor, 1e-4)
-        shape = (scatter.diagonal() + variance / size * (0.01 + 3 / count)) ** tuning.diag
+        shape = (scatter.diagonal() + variance / size * (0.01 + 3 / count)) ** 0.5
         ridge = shape * (variance / shape.sum() * (tuning.ridge + tuning.early_ridge / count))
         scatter.T.flat[:: size + 1] += ridge
         # The further people lie apart beside that noise, the more of their own scatter the metric can afford.
-        apart = min(np.square(between).sum() / max(len(between) - 1, 1) / variance, tuning.most_apart)
-        weight = tuning.between * tuning.crowding(crowd) / max(len(between), 1) + tuning.between_floor / (len(between) + 30)
-        weight *= apart**tuning.x4 * (1 + tuning.y4 / count)
+        apart = min(np.square(between).sum() / max(len(between) - 1, 1) / variance, _MOST_APART)
+        weight = tuning.between * crowd / (crowd + tuning.large_crowd) / max(len(between), 1) + tuning.least_between / (len(between) + _FIRST_LOOKS)
+        weight *= apart
         for start in range(0, len(between), _LOOKS_A_STEP):
             yield
             blas.ssyrk(weight, between[start : start + _LOOKS_A_STEP].T, beta=1.0, c=scatter, lower=1, overwrite_c=1)
@@ -155,7 +159,7 @@ class Metric:
         yield
         # Scaled so that a crop lies about one unit from its track's mean.
         spread = max(size - float(np.einsum("ij,ij->j", inverse, inverse) @ ridge), min(count, size) / 10)
-        return np.multiply(inverse, np.float32(spread**-0.5), order="C")
+        return np.multiply(inverse, np.float32(spread**-0.5), order="C"), float(weight * spread)
 
 
 @kernel
@@ -171,7 +175,7 @@ def _move_means(
 
 @kernel
 def _embed(
-    centred: np.ndarray, whitening: np.ndarray, start: int, doubt: float, share: float, result: np.ndarray, part: int
+    centred: np.ndarray, whitening: np.ndarray, start: int, doubt: float, leverage: float, usual: float, share: float, result: np.ndarray, part: int
 ) -> None:
     """Whiten and normalise one part of each vector.
 
@@ -191,4 +195,5 @@ def _embed(
     for row in range(count):
         out = result[row, place : place + size + 1]
         out[size] = np.sqrt(doubt)
-        out *= np.float32(np.sqrt(share / (out * out).sum()))
+        squared = (out * out).sum()
+        out *= np.float32(np.sqrt(share / squared / (1 + leverage * max(squared - doubt - usual, 0.0))))

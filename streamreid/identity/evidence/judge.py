@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from streamreid.identity.evidence import odds
-from streamreid.identity.evidence.statistics import Pairs, PairStatistics
-from streamreid.identity.gallery.table import Table
-from streamreid.identity.tracking.cameras import Cameras
 from streamreid.identity.evidence.relations import relate
+from streamreid.identity.evidence.statistics import Pairs, PairStatistics
+from streamreid.identity.gallery.gallery import Gallery
 from streamreid.identity.gallery.stays import Identity, Stay
+from streamreid.identity.tracking.cameras import Cameras
 from streamreid.identity.tuning import Tuning
 
-_NEGLIGIBLE = -7.0  # log odds
+_NEGLIGIBLE = -5.0  # log odds
 
 
 class Answer(NamedTuple):
@@ -21,42 +21,43 @@ class Answer(NamedTuple):
     identity: Identity
     log_odds: float
     """Against "someone new"."""
-    likeness: float
-    """The part of `log_odds` that is from looks alone."""
     clashes: bool
 
 
 class Judge:
-    def __init__(self, table: Table, cameras: Cameras, statistics: PairStatistics, tuning: Tuning) -> None:
-        self._table, self._cameras, self._statistics, self._tuning = table, cameras, statistics, tuning
+    def __init__(self, gallery: Gallery, cameras: Cameras, statistics: PairStatistics, tuning: Tuning) -> None:
+        self._table, self._roster, self._cameras = gallery.table, gallery.roster, cameras
+        self._statistics, self._tuned = statistics, tuning.array
 
     def pairs(self, rows: np.ndarray, others: np.ndarray) -> Pairs:
-        table = self._table
-        related = relate(table.fields, table.ends, self._cameras.walks, rows, others, self._tuning.record)
-        return Pairs(table.looks.similarities(rows, others), related, table.looks.table, rows, others)
+        table, half = self._table, rows is others
+        related = relate(table.fields, table.identities, table.ends, self._cameras.walks, rows, others, half, self._tuned)
+        return Pairs(table.looks.similarities(rows, others, half), related, table.looks.table, rows, others, half)
 
     def terms(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         learned = self._statistics
         return odds.pair_terms(
-            *self.pairs(rows, others), self._table.fields, learned.densities, learned.odds, learned.routes, learned.crowd, learned.context, self._tuning.record,
+            *self.pairs(rows, others), self._table.identities, learned.densities, learned.odds, learned.routes,
+            learned.crowd, self._tuned,
         )  # fmt: skip
 
-    def answers(self, stay: Stay, people: list[Identity], least: float = _NEGLIGIBLE) -> list[Answer]:
-        """The stay against each of these people, without itself. Someone who has no other stay is left out."""
-        rows, groups = [], []
-        for group, person in enumerate(people):
-            for other in person.stays:
-                if other is not stay:
-                    rows.append(other.row)
-                    groups.append(group)
-        if not rows:
-            return []
-        others = np.array(rows)
-        terms = self.terms(np.array([stay.row]), others)[0]
-        table, tuning = self._table.looks.table, self._tuning.record
-        values = odds.against_each(terms, table, stay.row, others, np.array(groups), len(people), tuning).tolist()
+    def commonness(self, stay: Stay) -> float:
+        return float(self._statistics.commonness(self.pairs(np.array([stay.row]), self._statistics.cohort))[0])
+
+    def answers(self, stay: Stay, candidates: np.ndarray) -> list[Answer]:
+        """Someone who has expired by the clock of the stay's camera is no answer, even while that time is unproven."""
+        roster, camera = self._roster, self._cameras.get(stay.camera)
+        ahead = camera.clock.unproven if camera else 0.0
         return [
-            Answer(person, value, likeness, clashes > 0)
-            for person, value, likeness, clashes in zip(people, *values, strict=True)
-            if value > least
+            Answer(person, value, clashes > 0)
+            for number, value, _, clashes in self._against(stay, candidates)
+            if value > _NEGLIGIBLE and not roster.overdue(person := roster[int(number)], ahead)
         ]
+
+    def likenesses(self, stay: Stay, candidates: np.ndarray) -> dict[Identity, float]:
+        """The log likelihood ratio of each person, by looks alone."""
+        return {self._roster[int(number)]: ratio for number, _, ratio, _ in self._against(stay, candidates)}
+
+    def _against(self, stay: Stay, candidates: np.ndarray) -> list[list[float]]:
+        table, terms = self._table, self.terms(np.array([stay.row]), candidates)[0]
+        return odds.against_each(terms, table.looks.table, table.identities, stay.row, candidates, self._tuned).tolist()

@@ -21,7 +21,7 @@ def kind_of(view: int, other: int) -> int:
 @kernel
 def signal(weight: float, tuning: Any) -> float:
     """The share of a look that is the person, and not the noise of its few crops."""
-    return weight / (weight + tuning.half_crops)
+    return weight / (weight + tuning.half_signal)
 
 
 @kernel

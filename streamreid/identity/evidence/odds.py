@@ -1,4 +1,4 @@
-"""The one model: the odds that two groups of stays are one person. Matches, swaps and merges all use it.
+"""The one model: the odds that two groups of stays are one person. Matches, swaps and merges are all decided by it.
 
 Each pair of stays gives a row of terms. Those of two groups are the sum over the pairs between them.
 """
@@ -9,11 +9,13 @@ import numpy as np
 
 from streamreid.features.jit import kernel
 from streamreid.identity.evidence.likeness import kind_of, log_ratio, signal
-from streamreid.identity.evidence.relations import AT_ONCE, BRIEF, CLASH, SAME_ID
+from streamreid.identity.evidence.relations import AT_ONCE, BRIEF, CLASH
 
-WEIGHT, SCORE, EXPECTED, SPREAD, ARRIVING, TOGETHER, LINKS, PENALTY, CLASHES = range(9)
-"""The terms. Those from SCORE to TOGETHER are multiplied by WEIGHT, and scores are in strangers' deviations."""
+WEIGHT, SCORE, EXPECTED, SPREAD, RETURNING, TOGETHER, LINKS, PENALTY, CLASHES = range(9)
+"""The terms. Those from SCORE to TOGETHER are multiplied by WEIGHT. Scores are in deviations of strangers'."""
 TERMS = CLASHES + 1
+_HIGHEST = 6.0  # the score from which a pair counts no more for being closer
+_WHOLE = 0.85  # the signal of a stay that is no fragment
 
 
 @kernel
@@ -23,39 +25,38 @@ def pair_terms(
     looks: np.ndarray,
     rows: np.ndarray,
     others: np.ndarray,
-    stays: np.ndarray,
+    half: bool,
+    identities: np.ndarray,
     densities: np.ndarray,
     odds: np.ndarray,
     routes: np.ndarray,
     crowd: float,
-    context: float,
-    tuning: Any,
+    tuned: np.ndarray,
 ) -> np.ndarray:
-    """(rows, others, TERMS)."""
-    result = np.zeros((len(rows), len(others), TERMS))
+    """(rows, others, TERMS). The first arguments are those of `Pairs`, and the last those of `PairStatistics`."""
+    tuning, result = tuned[0], np.zeros((len(rows), len(others), TERMS))
     # The fewer people a site has, the less likely it is that a stay shows someone new.
     eagerness = tuning.eagerness * (1 + tuning.regulars / max(crowd, tuning.least_crowd))
     for i, row in enumerate(rows):
-        for j, other in enumerate(others):
-            one, two, relation, terms = looks[row], looks[other], related[i, j], result[i, j]
-            density = densities[kind_of(one["view"], two["view"])]
-            weight = signal(one.weight, tuning) * signal(two.weight, tuning)
-            shared = context * weight * relation.strength * (relation.link != SAME_ID)
-            score = (similarities[i, j] - shared - density.low) / density.low_spread - one.commonness - two.commonness
-            arriving = odds[relation.lag] * routes[relation.route]
-            expected = (density.high * np.sqrt(weight) - density.low) / density.low_spread
-            weight = weight**tuning.x9 * np.exp(tuning.x8 * min(score, 6.0))
+        for j in range(i + 1 if half else 0, len(others)):
+            one, other, relation, terms = looks[row], looks[others[j]], related[i, j], result[i, j]
+            density = densities[kind_of(one["view"], other["view"])]
+            signals = signal(one.weight, tuning) * signal(other.weight, tuning)
+            score = (similarities[i, j] - density.low) / density.low_spread - one.commonness - other.commonness
+            returning = odds[relation.lag] * routes[relation.route]
+            # People are often half hidden or turned away, so their closest pairs say the most.
+            weight = signals * np.exp(tuning.closest_first * min(score, _HIGHEST))
             terms[WEIGHT], terms[SCORE] = weight, weight * score
-            terms[EXPECTED] = weight * expected
+            terms[EXPECTED] = weight * (density.high * np.sqrt(signals) - density.low) / density.low_spread
             terms[SPREAD] = weight * density.high_spread / density.low_spread
-            terms[ARRIVING] = weight * eagerness * arriving
-            terms[TOGETHER] = weight * (stays[row].identity == stays[other].identity != 0)
+            terms[RETURNING] = weight * eagerness * returning
+            terms[TOGETHER] = weight * (identities[row] == identities[others[j]] != 0)
             terms[LINKS] = odds[relation.link] * relation.strength
+            terms[CLASHES] = relation.overlap == CLASH
             if relation.overlap == BRIEF:
                 terms[PENALTY] = np.log(tuning.brief_odds)
-            elif relation.lag == AT_ONCE:  # it counts against them where the two cameras seldom share a person
-                terms[PENALTY] = tuning.at_once * signal(one.weight, tuning) * signal(two.weight, tuning) * np.log(min(arriving * crowd, 1.0))
-            terms[CLASHES] = relation.overlap == CLASH
+            elif relation.lag == AT_ONCE:
+                terms[PENALTY] = tuning.at_once * signals * np.log(min(returning * crowd, 1.0))
     return result
 
 
@@ -73,26 +74,29 @@ def likeness(terms: np.ndarray, size: float, other_size: float, tuning: Any) -> 
 
 
 @kernel
-def log_odds(terms: np.ndarray, size: float, other_size: float, tuning: Any) -> float:
-    """That two groups are one person, not two, leaving aside whether they clash."""
-    prior = terms[ARRIVING] / (terms[WEIGHT] + 1e-12) * (max(size, 1.0) * max(other_size, 1.0)) ** tuning.size_power
-    prior = (prior + tuning.link_gain * terms[LINKS]) * np.exp(tuning.scrap_bonus * max(0.85 - min(size, other_size), 0.0))
-    return likeness(terms, size, other_size, tuning) + np.log(prior + 1e-12) + terms[PENALTY]
+def log_prior(terms: np.ndarray, size: float, other_size: float, tuning: Any) -> float:
+    """The log odds that two groups are one person, by their times and places, leaving aside whether they clash."""
+    odds = terms[RETURNING] / (terms[WEIGHT] + 1e-12) + terms[LINKS]
+    return np.log(odds + 1e-12) + terms[PENALTY] + tuning.fragment * max(_WHOLE - min(size, other_size), 0.0)
 
 
 @kernel
 def against_each(
-    terms: np.ndarray, looks: np.ndarray, row: int, others: np.ndarray, groups: np.ndarray, count: int, tuning: Any
+    terms: np.ndarray, looks: np.ndarray, identities: np.ndarray, row: int, others: np.ndarray, tuned: np.ndarray
 ) -> np.ndarray:
-    """(3, count): one stay's log odds of being each group, the part that is from its look, and whether they clash."""
-    sums, sizes, result = np.zeros((count, TERMS)), np.zeros(count), np.empty((3, count))
+    """One stay against each identity of the `others`, which are sorted by identity.
+
+    Returns rows of its number, the log odds, the part of those that is from looks, and the count of clashes.
+    """
+    tuning, result, count = tuned[0], np.empty((len(others), 4)), 0
+    sums, size, own_size = np.zeros(TERMS), 0.0, signal(looks[row].weight, tuning)
     for index, other in enumerate(others):
-        sizes[groups[index]] += signal(looks[other].weight, tuning)
+        size += signal(looks[other].weight, tuning)
         for term in range(TERMS):
-            sums[groups[index], term] += terms[index, term]
-    size = signal(looks[row].weight, tuning)
-    for group in range(count):
-        result[0, group] = log_odds(sums[group], size, sizes[group], tuning)
-        result[1, group] = likeness(sums[group], size, sizes[group], tuning)
-        result[2, group] = sums[group, CLASHES]
-    return result
+            sums[term] += terms[index, term]
+        if index + 1 == len(others) or identities[others[index + 1]] != identities[other]:
+            ratio, answer = likeness(sums, own_size, size, tuning), result[count]
+            answer[0], answer[1] = identities[other], ratio + log_prior(sums, own_size, size, tuning)
+            answer[2], answer[3] = ratio, sums[CLASHES]
+            sums[:], size, count = 0, 0.0, count + 1
+    return result[:count]

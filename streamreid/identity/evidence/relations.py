@@ -33,12 +33,13 @@ _GROWTH = 0.2  # the spread of the logarithm of a box's height
 
 @kernel
 def relate(
-    stays: np.ndarray, ends: np.ndarray, walks: np.ndarray, rows: np.ndarray, others: np.ndarray, tuning: Any
+    stays: np.ndarray, identities: np.ndarray, ends: np.ndarray, walks: np.ndarray, rows: np.ndarray, others: np.ndarray, half: bool, tuned: np.ndarray
 ) -> np.ndarray:
     """RELATION (rows, others). `walks` holds the least seconds between two cameras that are apart, and else -1."""
-    result = np.zeros((len(rows), len(others)), RELATION)
+    tuning, result = tuned[0], np.zeros((len(rows), len(others)), RELATION)
     for i, row in enumerate(rows):
-        for j, other in enumerate(others):
+        for j in range(i + 1 if half else 0, len(others)):
+            other = others[j]
             a, b = (row, other) if ends[row, ENTRY].time <= ends[other, ENTRY].time else (other, row)
             first, second, relation = stays[a], stays[b], result[i, j]
             if first.camera == NOWHERE or second.camera == NOWHERE:
@@ -59,7 +60,7 @@ def relate(
                     relation.link, relation.strength = CUT if gap < TIMEOUT else SAME_ID, 1
                 elif -tuning.brief < gap < 6 * tuning.lost_seconds:
                     relation.link, relation.strength = CLOSE, _closeness(left, came, gap, tuning)
-            if first.identity and first.identity == second.identity:
+            if identities[a] == identities[b] != 0:
                 continue
             if here or first.camera == EVERYWHERE or second.camera == EVERYWHERE:
                 handed_over = relation.strength > tuning.handover and came.time > ends[a, ENTRY].time

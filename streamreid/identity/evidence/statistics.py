@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from streamreid.features.jit import kernel
-from streamreid.identity.evidence.likeness import DENSITIES, KINDS, kind_of, pair_log_ratio, signal
+from streamreid.identity.evidence.likeness import DENSITIES, KINDS, SAME_VIEW, kind_of, pair_log_ratio, signal
 from streamreid.identity.evidence.relations import BESIDE, BINS, CLOSE, CUT, ROUTES, SAME_ID
 from streamreid.identity.tuning import Tuning
 
@@ -31,6 +31,8 @@ class Pairs(NamedTuple):
     """The LOOK of every row."""
     rows: np.ndarray
     others: np.ndarray
+    half: bool
+    """The two are the same, and only the pairs above the diagonal are filled in."""
 
 
 class PairStatistics:
@@ -49,45 +51,35 @@ class PairStatistics:
         """For each route, the matches seen on it and those that its bin would lead one to expect."""
         self.cohort = np.empty(0, np.int64)
         """The rows of the latest survey: the sample of the site's people against which a look is rare or common."""
+        self.usual_weight = 0.0
         self._usual_tail = _TAIL_MASS
-        self.steadiness, self._steady_crops = 0.6, 5.0
         self.fit(0, 0)
 
-    def learn_steadiness(self, similarity: float, before: float, after: float) -> None:
-        record = self._tuning.record
-        reach = (signal(before, record) * signal(after, record)) ** 0.5
-        self._steady_crops = min(self._steady_crops + reach**2, 200)
-        self.steadiness += reach * (similarity - self.steadiness * reach) / self._steady_crops
-
-    @property
-    def context(self) -> float:
-        return self._tuning.context * max(self.steadiness - self._tuning.x5, 0.0)
-
-    def begin(self, cohort: np.ndarray) -> None:
+    def begin(self, cohort: np.ndarray, weights: np.ndarray) -> None:
         """Start a new survey, beside which the earlier ones count for less."""
-        self.cohort = cohort
+        self.cohort, self.usual_weight = cohort, float(np.median(weights)) if len(weights) else 0.0
         self.histogram *= self._tuning.carry
         self.traffic *= self._tuning.carry
 
     def count(self, pairs: Pairs) -> None:
         """Count each pair of a row with one of the `others` that come after it."""
-        tails = _tails(*pairs, self.densities, self.odds, self._usual_tail, self._tuning.record)
+        tails = _tails(*pairs, self.densities, self.odds, self._usual_tail, self._tuning.array)
         self._usual_tail += min(len(tails) / 200, 1) * (np.sqrt(tails).mean() ** 2 - self._usual_tail)
         _count(
             self.histogram, self.traffic, *pairs, self.densities, self.odds,
-            self.routes, self.context, self._tuning.record,
+            self.routes, self._tuning.array,
         )  # fmt: skip
 
     def commonness(self, pairs: Pairs) -> np.ndarray:
         tuning = self._tuning
-        tails = _tails(*pairs, self.densities, self.odds, self._usual_tail, tuning.record)
+        tails = _tails(*pairs, self.densities, self.odds, self._usual_tail, tuning.array)
         return (np.sqrt(tails / self._usual_tail) - 1) * (tuning.rarity * self.crowd / (self.crowd + tuning.rare_crowd))
 
     def fit(self, stays: int, centred: float) -> None:
         """Fit the mixture to what was counted, among so many `stays`, under a metric `centred` on so many."""
         tuning = self._tuning
-        spread = np.hypot(tuning.stranger_spread, tuning.early_spread / max(centred, 1.0) ** tuning.x1)
-        share = _fit(self.histogram, self.densities, self.odds, spread, tuning.record)
+        spread = np.hypot(tuning.stranger_spread, tuning.early_spread / max(centred, 1.0) ** 0.5)
+        share = _fit(self.histogram, self.densities, self.odds, spread, tuning.array)
         self.crowd = min(1 / share, max(stays, 1))
         self.routes = (self.traffic[:, 0] + tuning.route_prior) / (self.traffic[:, 1] + tuning.route_prior)
 
@@ -106,12 +98,13 @@ def _count(
     looks: np.ndarray,
     rows: np.ndarray,
     others: np.ndarray,
+    _half: bool,
     densities: np.ndarray,
     odds: np.ndarray,
     routes: np.ndarray,
-    context: float,
-    tuning: Any,
+    tuned: np.ndarray,
 ) -> None:
+    tuning = tuned[0]
     for i, row in enumerate(rows):
         look, after = looks[row], False
         for j, other in enumerate(others):
@@ -119,13 +112,12 @@ def _count(
                 kind, relation = kind_of(look["view"], looks[other]["view"]), related[i, j]
                 signals = signal(look.weight, tuning) * signal(looks[other].weight, tuning)
                 common = (look.commonness + looks[other].commonness) * densities[kind].low_spread
-                common += context * signals * relation.strength * (relation.link != SAME_ID)
                 similarity, bin_ = similarities[i, j] - common, _bin(relation)
                 cell = histogram[kind, bin_, min(max(int((similarity + 1) * _LEVELS / 2), 0), _LEVELS - 1)]
                 cell[0] += signals
                 cell[1] += signals * signals
                 if bin_ < CLOSE:
-                    chance = odds[bin_] * routes[relation.route] ** tuning.x2
+                    chance = odds[bin_] * routes[relation.route]
                     chance *= np.exp(min(pair_log_ratio(similarity, signals, densities[kind]), 30.0))
                     traffic[relation.route, 0] += signals * chance / (1 + chance)
                     traffic[relation.route, 1] += signals * odds[bin_] / (1 + odds[bin_])
@@ -139,13 +131,14 @@ def _tails(
     looks: np.ndarray,
     rows: np.ndarray,
     others: np.ndarray,
+    _half: bool,
     densities: np.ndarray,
     odds: np.ndarray,
     usual: float,
-    tuning: Any,
+    tuned: np.ndarray,
 ) -> np.ndarray:
     """For each row, the mean excess of its scores over `_TAIL`. Each pair counts by its chance of being strangers."""
-    result = np.empty(len(rows))
+    tuning, result = tuned[0], np.empty(len(rows))
     for i, row in enumerate(rows):
         total, pairs = usual * _TAIL_PAIRS, _TAIL_PAIRS
         for j, other in enumerate(others):
@@ -156,15 +149,15 @@ def _tails(
                 if excess > 0:
                     signals = signal(looks[row].weight, tuning) * signal(looks[other].weight, tuning)
                     ratio = np.exp(min(pair_log_ratio(similarities[i, j], signals, density), 30.0))
-                    total += excess / (1 + tuning.x6 * odds[_bin(related[i, j])] * ratio)
+                    total += excess / (1 + tuning.own_odds * odds[_bin(related[i, j])] * ratio)
         result[i] = total / pairs
     return result
 
 
 @kernel
-def _fit(histogram: np.ndarray, densities: np.ndarray, odds: np.ndarray, spread: float, tuning: Any) -> float:
+def _fit(histogram: np.ndarray, densities: np.ndarray, odds: np.ndarray, spread: float, tuned: np.ndarray) -> float:
     """EM, from the same start each time. Returns the share of matches among pairs that have no link."""
-    cells = np.argwhere(histogram[..., 0] > 1e-6)
+    tuning, cells = tuned[0], np.argwhere(histogram[..., 0] > 1e-6)
     pairs, matches, ratios = np.zeros(BINS), np.zeros(BINS), np.empty(len(cells))
     for kind, bin_, level in cells:
         pairs[bin_] += histogram[kind, bin_, level, 0]
@@ -194,10 +187,10 @@ def _fit(histogram: np.ndarray, densities: np.ndarray, odds: np.ndarray, spread:
 
 @kernel
 def _set_odds(odds: np.ndarray, pairs: np.ndarray, matches: np.ndarray, tuning: Any) -> float:
-    """Each bin of lag starts from the share of all of them, which is worth one match."""
+    """Each bin of lag starts from the share of all of them."""
     share = (matches[BESIDE + 1 : CLOSE].sum() + 1) / (pairs[BESIDE + 1 : CLOSE].sum() + 1 / tuning.first_share)
     for bin_ in range(CLOSE):
-        odds[bin_] = (matches[bin_] + 1) / (pairs[bin_] - matches[bin_] + 1 / share)
+        odds[bin_] = (matches[bin_] + tuning.lag_prior) / (pairs[bin_] - matches[bin_] + tuning.lag_prior / share)
     odds[BESIDE] = 0
     for bin_, first in ((CLOSE, tuning.close_odds), (SAME_ID, tuning.same_id_odds), (CUT, tuning.cut_odds)):
         strangers = _LINK_PAIRS / (1 + first)
@@ -213,7 +206,7 @@ def _set_densities(densities: np.ndarray, moments: np.ndarray, spread: float, tu
         density.low = low / (strangers + prior)
         scatter = low_squares - 2 * density.low * low + density.low**2 * strangers
         density.low_spread = np.sqrt((scatter + prior * spread**2) / (strangers + prior))
-        assumed = max(tuning.match_mean, density.low + tuning.match_lead * density.low_spread)
+        assumed = max(tuning.match_mean + tuning.same_view_lift * (kind == SAME_VIEW), density.low + tuning.match_lead * density.low_spread)
         density.high = (high + prior * assumed) / (reaches + prior)
         scatter = high_squares - 2 * density.high * high + density.high**2 * reaches
         assumed = max(tuning.match_spread, density.low_spread)

@@ -14,11 +14,11 @@ from itertools import combinations
 import numpy as np
 
 from streamreid.errors import InputError
-from streamreid.identity.appearance.looks import Look
+from streamreid.identity.appearance.looks import Look, Looks
 from streamreid.identity.appearance.metric import Metric
 from streamreid.identity.gallery.changes import Change, Dropped, Merged, Moved, Retracted
 from streamreid.identity.gallery.roster import NAMED, Roster
-from streamreid.identity.gallery.stays import ENTRY, EXIT, NOWHERE, Identity, Span, Stay
+from streamreid.identity.gallery.stays import ENTRY, EXIT, NOWHERE, Group, Identity, Span, Stay
 from streamreid.identity.gallery.table import Table
 from streamreid.identity.tracking.clock import SiteClock
 from streamreid.identity.tracking.following import Track
@@ -36,7 +36,7 @@ class Gallery:
         self._clock = clock
         self.roster = Roster(settings, clock)
         self._rows = 2 * settings.max_identities + NAMED
-        self._neighbours: dict[str, deque[Stay]] = defaultdict(lambda: deque(maxlen=_NEIGHBOURS))
+        self._neighbours: dict[str, deque[int]] = defaultdict(lambda: deque(maxlen=_NEIGHBOURS))
         try:
             self.table = Table(metric, self._rows)
         except MemoryError as error:
@@ -45,21 +45,21 @@ class Gallery:
 
     def adopt(self, metric: Metric) -> None:
         """Go over to vectors of another length. Only while no stay has a look."""
-        self.table.looks = type(self.table.looks)(metric, len(self.table.fields))
+        self.table.looks = Looks(metric, len(self.table.fields))
 
     def open(self, track: Track, camera: int) -> Stay:
         stay = self.table.add(camera, hash((track.run, track.track_id)) or 1)
         stay.camera, stay.track, stay.live = track.camera, (track.run, track.track_id), True
-        self._neighbours[track.camera].append(stay)
+        self._neighbours[track.camera].append(stay.row)
         return stay
 
     def close(self, stay: Stay) -> None:
         stay.live, stay.seen = False, self._clock.age
-        self._neighbours[stay.camera].append(stay)
+        self._neighbours[stay.camera].append(stay.row)
         if stay.identity:
             self.roster.touch(stay.identity, stay.seen)
 
-    def cut(self, stay: Stay, track: Track, sights: np.ndarray) -> Stay:
+    def cut(self, stay: Stay, track: Track, sights: list[tuple]) -> Stay:
         """Close a live stay at the first of two consecutive sights. Returns the rest of it, of the same identity."""
         rest, ends = self.open(track, int(self.table.fields["camera"][stay.row])), self.table.ends
         ends[rest.row, ENTRY], ends[rest.row, EXIT] = sights[1], ends[stay.row, EXIT]
@@ -85,10 +85,10 @@ class Gallery:
         self.table.remove(stay)
 
     def pin(self, stay: Stay) -> None:
-        self.table.fields["pinned"][stay.row] = True
+        self.table.pinned[stay.row] = True
 
     def is_pinned(self, stay: Stay) -> bool:
-        return bool(self.table.fields["pinned"][stay.row])
+        return bool(self.table.pinned[stay.row])
 
     def name(self, identity: Identity, name: str | None) -> None:
         """A name goes with the person's best stay, should hindsight ever part their stays."""
@@ -108,7 +108,7 @@ class Gallery:
 
     def people_seen_by(self, camera: int) -> int:
         table, used = self.table, len(self.table.stays)
-        identities = table.fields["identity"][:used][table.looks.views[:used] // 2 - 1 == camera]
+        identities = table.identities[:used][table.looks.views[:used] // 2 - 1 == camera]
         return int(np.count_nonzero(np.unique(identities)))
 
     def in_the_way(self, stay: Stay, identity: Identity) -> bool:
@@ -120,14 +120,11 @@ class Gallery:
             for other in identity.stays
         )  # fmt: skip
 
-    def candidates(self, stay: Stay, nearest: int = _NEAREST) -> list[Identity]:
-        """The people who look most like a stay, or who were in its camera just now, and its own."""
-        if len(self.roster) <= nearest // 2:
-            return list(self.roster.values())
-        stays = self.table.stays
-        near = [stays[row] for row in self.table.looks.nearest(stay.row, nearest, len(stays))]
-        found = (stay, *near, *self._neighbours.get(stay.camera, ()))
-        return list({other.identity: None for other in found if other and other.identity})
+    def candidates(self, stay: Stay, nearest: int = _NEAREST, without: Stay | None = None) -> np.ndarray:
+        """The other rows of the people who look most like a stay or were in its camera just now, and of its own."""
+        table, excluded = self.table, (without or stay).row
+        near = table.looks.nearest(stay.row, nearest, len(table.stays))
+        return table.kin(near, np.array([excluded, *self._neighbours.get(stay.camera, ())]), excluded)
 
     def found(self, seen: float | None = None) -> Identity:
         return self.roster.add(self._clock.age if seen is None else seen)
@@ -146,6 +143,16 @@ class Gallery:
                 changes.append(Merged(source.number, target) if target else Dropped(source.number))
                 self.roster.remove(source)
         return changes
+
+    def regroup(self, groups: list[Group]) -> list[Change]:
+        """`groups` hold all the stays of the identities that they touch."""
+        changes: list[Change] = []
+        judged = [group for group in groups if group.judged]
+        for stays, identities, _ in judged:
+            target = identities[0] if identities else self.found(max(stay.seen for stay in stays))
+            changes += self.move([stay for stay in stays if stay.identity not in identities], target)
+        changes += self.move([stay for group in groups if not group.judged for stay in group.stays], None)
+        return changes + [self.merge(source, group.identities[0]) for group in judged for source in group.identities[1:]]
 
     def merge(self, source: Identity, target: Identity) -> Merged:
         for stay in list(source.stays):
@@ -173,9 +180,8 @@ class Gallery:
             stay.identity.stays.remove(stay)
             self.roster.touch(stay.identity)
         stay.identity = identity
-        fields = self.table.fields[stay.row]
-        fields["identity"] = identity.number if identity else 0
-        fields["pinned"] = bool(identity) and (fields["pinned"] or not stay.track)
+        self.table.identities[stay.row] = identity.number if identity else 0
+        self.table.pinned[stay.row] = bool(identity) and (self.is_pinned(stay) or not stay.track)
         if identity:
             identity.stays.append(stay)
             self.roster.touch(identity, self._clock.age if stay.live else stay.seen)
@@ -229,6 +235,6 @@ class Gallery:
             views = table.looks.views[rows]
             alike = table.looks.similarities(rows, rows) + 2 * (views[:, None] == views)
             pair = max(combinations(range(len(rows)), 2), key=alike.__getitem__)
-            gone, kept = sorted((anchors[at] for at in pair), key=lambda stay: bool(table.fields["camera"][stay.row]) * -1)
+            kept, gone = (anchors[at] for at in pair)
             table.fold(gone, kept)
             self.discard(gone)

@@ -16,10 +16,7 @@ STAY = np.dtype(
     [
         ("camera", "i8"),
         ("track", "i8"),  # equal for stays under one track id; 0 for none
-        ("identity", "i8"),  # 0 for none
-        ("pinned", "?"),  # it cannot leave its identity
-    ],
-    align=True,
+    ]
 )
 
 
@@ -66,3 +63,13 @@ class Identity:
     stays: list[Stay] = field(default_factory=list)
     past: list[Span] = field(default_factory=list)
     """Older stays, whose looks are now in anchors."""
+
+
+class Group(NamedTuple):
+    """Stays that hindsight takes to be one person."""
+
+    stays: list[Stay]
+    identities: list[Identity]
+    """Those that they carry on, the one to keep first. With none, they are someone new."""
+    judged: bool
+    """False for a glimpse, which gets no number of its own."""

@@ -17,6 +17,9 @@ class Table:
         self.looks = Looks(metric, rows)
         self.fields, self.ends = np.zeros(rows, STAY), np.zeros((rows, 2), SIGHT)
         self.times = self.ends["time"]
+        self.identities = np.zeros(rows, np.int64)
+        """The number of each row's identity, or 0."""
+        self.pinned = np.zeros(rows, bool)
         self.stays: list[Stay | None] = []
         """By row."""
         self._free: list[int] = []
@@ -27,14 +30,17 @@ class Table:
     def add(self, camera: int, track: int = 0) -> Stay:
         if not self._free:
             if len(self.stays) == len(self.fields):
-                self.looks = self.looks.grown()
-                self.fields, self.ends = (np.concatenate([a, np.zeros_like(a)]) for a in (self.fields, self.ends))
-                self.times = self.ends["time"]
+                self._grow()
             self._free.append(len(self.stays))
             self.stays.append(None)
         stay = Stay(self._free.pop())
-        self.stays[stay.row], self.fields[stay.row] = stay, (camera, track, 0, False)
+        self.stays[stay.row], self.fields[stay.row] = stay, (camera, track)
         return stay
+
+    def _grow(self) -> None:
+        arrays = self.fields, self.ends, self.identities, self.pinned
+        self.fields, self.ends, self.identities, self.pinned = (np.concatenate([a, np.zeros_like(a)]) for a in arrays)
+        self.looks, self.times = self.looks.grown(), self.ends["time"]
 
     def remove(self, stay: Stay) -> None:
         self.looks.clear(stay.row)
@@ -48,6 +54,10 @@ class Table:
         """The rows that have a look."""
         rows = np.flatnonzero(self.looks.weights[: len(self.stays)])
         return rows[np.argsort(-self.times[rows, EXIT], kind="stable")]
+
+    def kin(self, rows: np.ndarray, more: np.ndarray, without: int) -> np.ndarray:
+        """Every row of the identities that these rows have, but for one, sorted by identity."""
+        return _kin(self.identities[: len(self.stays)], rows, more, without)
 
     def span(self, stay: Stay) -> Span:
         (start, _, first, first_lap, *_), (end, _, last, last_lap, *_) = self.ends[stay.row].tolist()
@@ -79,3 +89,16 @@ def _extend(ends: np.ndarray, rows: np.ndarray, sights: np.ndarray, slots: np.nd
         ends[row, EXIT] = sights[slots[index], LATEST]
         if not ends[row, ENTRY].beat:
             ends[row, ENTRY] = ends[row, EXIT]
+
+
+@kernel
+def _kin(identities: np.ndarray, rows: np.ndarray, more: np.ndarray, without: int) -> np.ndarray:
+    wanted, sieve = np.concatenate((identities[rows], identities[more])), np.zeros(1 << 12, np.bool_)
+    for number in wanted:
+        sieve[number % len(sieve)] = True
+    found = [
+        (number << 32) + row
+        for row, number in enumerate(identities)
+        if sieve[number % len(sieve)] and number and row != without and number in wanted
+    ]
+    return np.sort(np.array(found)) & 0xFFFFFFFF

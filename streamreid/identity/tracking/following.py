@@ -1,7 +1,7 @@
 """Follows one camera's tracks from frame to frame: their starts, their risky moments and their ends."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,14 +31,14 @@ class Track:
     """Its row in its follower's arrays."""
 
 
-@dataclass(frozen=True, slots=True)
-class Moment:
+class Moment(NamedTuple):
     """Two consecutive sights of a track, between which the tracker may have passed to another person."""
 
-    risk: float
-    """From 0, where nothing happened to the track, to 1 for a gap or a full overlap with another box."""
+    calm: bool
+    """The track has had no gap and touched no other box since its last crop."""
     odds: float
-    sights: np.ndarray
+    """Of a swap, by the boxes alone."""
+    sights: list[tuple]
 
 
 class Follower:
@@ -88,7 +88,7 @@ class Follower:
         slots = np.array([track.slot for track in self.in_view])
         _move(
             self.sights, self.schedule, slots, plan.boxes, plan.measures, now, self.beat, self._step, plan.timestamp,
-            self._lap, self._tuning.record,
+            self._lap, self._tuning.array,
         )  # fmt: skip
         return slots, begun
 
@@ -109,7 +109,8 @@ class Follower:
 
     def moment(self, track: Track) -> Moment:
         """The riskiest moment since the track's last crop."""
-        return Moment(float(self.schedule["risk"][track.slot]), float(self.schedule["odds"][track.slot]), self.sights[track.slot, BEFORE:].copy())
+        entry = self.schedule[track.slot]
+        return Moment(not entry["risk"], float(entry["odds"]), self.sights[track.slot, BEFORE:].tolist())
 
     def rest(self, track: Track, wait: float, weight: float) -> None:
         """Note that a crop was just taken of a track with so much `weight`, and the seconds until its next."""
@@ -135,8 +136,9 @@ def _move(
     step: float,
     timestamp: float,
     lap: int,
-    tuning: Any,
+    tuned: np.ndarray,
 ) -> None:
+    tuning = tuned[0]
     for index, slot in enumerate(slots):
         sight, entry, measure, box = sights[slot, LATEST], schedule[slot], measures[index], boxes[index]
         unseen = beat - sight.beat

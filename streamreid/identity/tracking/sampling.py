@@ -25,8 +25,8 @@ SCHEDULE = np.dtype(
         ("y", "f8"),
         ("wait", "f8"),  # seconds from then until the next is due
         ("weight", "f8"),  # of all its crops; 0 before the first
-        ("risk", "f8"),  # of a swap since then
-        ("odds", "f8"),
+        ("risk", "f8"),  # its longest gap or largest overlap since then, from 0 to 1
+        ("odds", "f8"),  # of a swap at the riskiest moment since then
         ("dx", "f8"),  # its speed and height over the last second or so
         ("dy", "f8"),
         ("height", "f8"),
@@ -67,7 +67,7 @@ def wait_after(weight: float, slowing: float, settled: bool, tuning: Tuning) -> 
 @kernel
 def choose(
     boxes: np.ndarray, width: int, height: int, schedule: np.ndarray, slots: np.ndarray, beat: float, step: float,
-    tuning: Any,
+    tuned: np.ndarray,
 ) -> tuple[np.ndarray, int, np.ndarray, np.ndarray]:  # fmt: skip
     """The measure of each box, the count of faults, the boxes wanted and their regions. A width of 0 is no frame."""
     measures, regions = _measure(boxes, width, height)
@@ -79,7 +79,7 @@ def choose(
             lateness[index] = np.inf
         else:
             waited = beat - schedule[slot].beat + step / 2
-            lateness[index] = waited / _patience(schedule[slot], boxes[index], measures[index], tuning)
+            lateness[index] = waited / _patience(schedule[slot], boxes[index], measures[index], tuned[0])
     wanted = np.flatnonzero(lateness >= 1)
     if len(wanted) > 1:
         # Crops that fall due together are spread over the next frames, so that none is slow.
