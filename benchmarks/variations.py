@@ -31,6 +31,11 @@ def third_of_the_frames(camera: Camera) -> Camera:
     return replace(camera, fps=camera.fps / 3, frames=camera.frames // 3, **_both(camera, 0, lambda r: r[:, 0] // 3))
 
 
+def read_fast(camera: Camera) -> Camera:
+    """A file read at 14 times its rate, with each frame stamped by the wall clock."""
+    return replace(camera, fps=camera.fps * 14)
+
+
 def dusk(camera: Camera) -> Camera:
     """The light falls steadily to about half, and reddens."""
     loss = np.array([0.6, 0.5, 0.35])
@@ -75,6 +80,7 @@ VARIATIONS = {
     "Backwards": backwards,
     "Mirrored": mirrored,
     "A third of the frames": third_of_the_frames,
+    "Read 14 times as fast": read_fast,
     "Light falling to half": dusk,
     "A grey spell": grey_spell,
     "SORT's tracks": sort_tracker,

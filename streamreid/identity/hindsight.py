@@ -34,7 +34,7 @@ def review(stay: Stay, answers: list[Answer], table: Table, judge: Judge, now: f
     settled = table.pinned[rows] | (table.times[rows, EXIT] < now - tuning.hindsight) | (weights == 0)
     named = np.array([bool(each.identity and each.identity.name) for each in stays]) & settled
     labels, same = _regroup(judge.terms(rows, rows), weights, numbers, settled, named, tuning.array)
-    scrap = min(max(tuning.scrap * usual, _LEAST_SCRAP), _MOST_SCRAP)
+    scrap = min(max(tuning.scrap * usual * bool(rivals), _LEAST_SCRAP), _MOST_SCRAP)
     if same and stay.identity and weights[: len(stay.identity.stays)].sum() >= scrap:
         return []
     return _numbered(stays, labels.tolist(), np.where(settled & (numbers > 0), inf, weights).tolist(), (tuning.glimpse, scrap))

@@ -15,86 +15,86 @@ import numpy as np
 class Tuning:
     # Choosing crops. More crops decide sooner, and cost more.
     quick: float = 0.07  # seconds between crops of a new track, or of one that may have been swapped
-    slowing: float = 0.055  # seconds added for each unit of weight
+    slowing: float = 0.0429  # seconds added for each unit of weight
     network_slowing: float = 0.07  # the same with a network, whose crops cost more and say more
     slow: float = 2.6  # seconds between crops, at the most
-    clear: float = 0.6  # the quality from which a crop is taken when due; poorer ones wait longer
-    hidden: float = 0.45  # and below which it is taken only of a track that has nothing better
+    clear: float = 0.52  # the quality from which a crop is taken when due; poorer ones wait longer
+    hidden: float = 0.468  # and below which it is taken only of a track that has nothing better
     least_step: float = 0.033  # seconds; frames that come faster are from a file, and count as this far apart
 
     # The metric
-    ridge: float = 0.12  # of the mean variance within tracks, added to every direction
-    early_ridge: float = 45.0  # more of it, divided by the crops seen
-    between: float = 0.136  # the weight of the scatter between stays in a large crowd
-    least_between: float = 0.035  # and on any site
+    ridge: float = 0.108  # of the mean variance within tracks, added to every direction
+    early_ridge: float = 43.3  # more of it, divided by the crops seen
+    between: float = 0.146  # the weight of the scatter between stays in a large crowd
+    least_between: float = 0.0294  # and on any site
     large_crowd: float = 130.0  # people, for half of `between`
-    camera_prior: float = 0.85  # stays, by which a view's centre is drawn to the site's
-    mean_doubt: float = 0.8  # squared units of noise, by which a centre taken from one stay may be off
-    usual_distance: float = 2.0  # squared units of noise from the centre, past which an unfitted look is discounted
-    novelty: float = 1.0  # the strength of that discount; 1 is what fitting the look would do
-    network_share: float = 0.65  # of the similarity, beside the classic features
+    camera_prior: float = 1.05  # stays, by which a view's centre is drawn to the site's
+    mean_doubt: float = 1.17  # squared units of noise, by which a centre taken from one stay may be off
+    usual_distance: float = 2.08  # squared units of noise from the centre, past which an unfitted look is discounted
+    novelty: float = 1.22  # the strength of that discount; 1 is what fitting the look would do
+    network_share: float = 0.669  # of the similarity, beside the classic features
 
     # What is assumed of pairs until the site's own say otherwise
-    half_signal: float = 0.95  # the weight at which half of a look is noise
-    stranger_spread: float = 0.094  # the deviation of strangers' similarities
-    early_spread: float = 0.35  # more of it, divided by the root of the stays seen
-    match_mean: float = 0.31  # the similarity of one person in two cameras
-    same_view_lift: float = 0.05  # added within one camera
+    half_signal: float = 0.797  # the weight at which half of a look is noise
+    stranger_spread: float = 0.0804  # the deviation of strangers' similarities
+    early_spread: float = 0.279  # more of it, divided by the root of the stays seen
+    match_mean: float = 0.336  # the similarity of one person in two cameras
+    same_view_lift: float = 0.108  # added within one camera
     match_lead: float = 2.6  # strangers' deviations, by which that lies above their mean at the least
-    match_spread: float = 0.17  # its deviation
-    prior_pairs: float = 33.0  # the weight of those assumptions
-    first_share: float = 0.07  # of pairs that are one person
-    lag_prior: float = 1.0  # matches, by which each bin of lag is drawn to the share of all
-    route_prior: float = 1.0  # matches, by which each route is drawn to its bin
-    close_odds: float = 1.3  # that a track which begins just where and when another was lost carries it on
+    match_spread: float = 0.143  # its deviation
+    prior_pairs: float = 13.9  # the weight of those assumptions
+    first_share: float = 0.0964  # of pairs that are one person
+    lag_prior: float = 0.949  # matches, by which each bin of lag is drawn to the share of all
+    route_prior: float = 1.85  # matches, by which each route is drawn to its bin
+    close_odds: float = 0.869  # that a track which begins just where and when another was lost carries it on
     same_id_odds: float = 2.0  # that a track id which comes back after its track had ended is the same person
-    cut_odds: float = 3.0  # that the two sides of a cut are one person after all
-    carry: float = 0.5  # the share of earlier surveys that each new one keeps
+    cut_odds: float = 3.54  # that the two sides of a cut are one person after all
+    carry: float = 0.408  # the share of earlier surveys that each new one keeps
 
     # Rarity
-    rarity: float = 0.63  # deviations taken off the scores of a look with four times the usual look-alikes
-    rare_crowd: float = 80.0  # people, for half of that
-    own_odds: float = 2.4  # by which a look-alike is taken to be likelier the person themselves, and so left out
+    rarity: float = 0.875  # deviations taken off the scores of a look with four times the usual look-alikes
+    rare_crowd: float = 105.0  # people, for half of that
+    own_odds: float = 5.14  # by which a look-alike is taken to be likelier the person themselves, and so left out
 
     # The odds of two groups
-    closest_first: float = 0.15  # a pair counts e times as much for each 1 / this deviations that it scores higher
-    match_persistence: float = 0.46  # the share of one person's variance that does not average out over their stays
-    stranger_persistence: float = 0.67  # and of strangers'
-    eagerness: float = 2.0  # the odds of a return, over the odds that one pair is one person
-    regulars: float = 46.0  # people; in a crowd this small, that is doubled
-    least_crowd: float = 10.0  # people; and in a smaller one than this it grows no further
-    fragment: float = 2.0  # log odds added for each unit of signal that a group lacks: scraps are seldom newcomers
-    at_once: float = 0.6  # the strength of the evidence against being in two cameras that seldom share a person
-    lost_seconds: float = 2.6  # for which a tracker loses a person who is still there, on average
-    wobble: float = 0.37  # box heights by which a box may be off
-    wander: float = 0.3  # box heights a second by which a walker strays from their course
-    brief: float = 0.9  # seconds for which a new track may share its person with the one that it replaces
+    closest_first: float = 0.205  # a pair counts e times as much for each 1 / this deviations that it scores higher
+    match_persistence: float = 0.47  # the share of one person's variance that does not average out over their stays
+    stranger_persistence: float = 0.821  # and of strangers'
+    eagerness: float = 1.25  # the odds of a return, over the odds that one pair is one person
+    regulars: float = 73.9  # people; in a crowd this small, that is doubled
+    least_crowd: float = 10.8  # people; and in a smaller one than this it grows no further
+    fragment: float = 2.17  # log odds added for each unit of signal that a group lacks: scraps are seldom newcomers
+    at_once: float = 0.366  # the strength of the evidence against being in two cameras that seldom share a person
+    lost_seconds: float = 2.59  # for which a tracker loses a person who is still there, on average
+    wobble: float = 0.372  # box heights by which a box may be off
+    wander: float = 0.244  # box heights a second by which a walker strays from their course
+    brief: float = 1.81  # seconds for which a new track may share its person with the one that it replaces
     handover: float = 0.06  # the closeness that this takes
     brief_odds: float = 0.24  # the likelihood of that
 
     # Swaps
-    calm_swap: float = 0.02  # the odds of a swap between two crops where nothing happened to the track
-    risky_swap: float = 0.15  # added for a gap, or for a full overlap with another box
-    touch: float = 0.12  # the overlap from which two boxes can be swapped
+    calm_swap: float = 0.0169  # the odds of a swap between two crops where nothing happened to the track
+    risky_swap: float = 0.0912  # added for a gap, or for a full overlap with another box
+    touch: float = 0.123  # the overlap from which two boxes can be swapped
     gap: float = 0.5  # seconds unseen that count as a full overlap
-    jolt: float = 1.2  # log odds added for a change of speed of one box height a second
+    jolt: float = 3.03  # log odds added for a change of speed of one box height a second
     growth: float = 2.5  # and for a box that grows or shrinks e times
-    swap_level: float = 0.41  # the similarity of a track's two sides that says nothing, at the usual steadiness
-    swap_slope: float = 12.0  # log odds for each unit of similarity below that
-    second_look: float = 0.3  # the weight of the gallery's opinion on who each side is
+    swap_level: float = 0.394  # the similarity of a track's two sides that says nothing, at the usual steadiness
+    swap_slope: float = 8.91  # log odds for each unit of similarity below that
+    second_look: float = 0.298  # the weight of the gallery's opinion on who each side is
     suspect_odds: float = 0.3  # of a swap, from which the gallery is asked and the next crop is taken at once
-    swap_odds: float = 2.0  # from which the stay is cut
-    swap_weight: float = 1.2  # that the later side needs for that
-    teach_odds: float = 20.0  # of a swap, above which a crop teaches the metric nothing
+    swap_odds: float = 2.54  # from which the stay is cut
+    swap_weight: float = 1.09  # that the later side needs for that
+    teach_odds: float = 9.57  # of a swap, above which a crop teaches the metric nothing
 
     # Decisions
-    loyalty: float = 3.0  # the odds by which another answer must beat the present one
+    loyalty: float = 2.32  # the odds by which another answer must beat the present one
     glimpse: float = 0.54  # the weight below which a live stay gets no number of its own
-    scrap: float = 0.6  # the share of a usual stay's weight below which an ended one keeps none
+    scrap: float = 0.446  # the share of a usual stay's weight below which an ended one keeps none
     hindsight: float = 1800.0  # seconds for which an ended stay may be regrouped
-    rival: float = 0.1  # the odds from which another identity is regrouped with a stay's own
-    hindsight_bias: float = -0.2  # log odds added in hindsight, whose mistakes last
-    large_first: float = 2.0  # how much sooner large groups are joined, so that a scrap does not stand in their way
+    rival: float = 0.0863  # the odds from which another identity is regrouped with a stay's own
+    hindsight_bias: float = 0.314  # log odds added in hindsight, whose mistakes last
+    large_first: float = 1.54  # how much sooner large groups are joined, so that a scrap does not stand in their way
     caution: float = 1.0  # confidence rests on the odds raised to this power
     doubt: float = 1.0  # and on "someone new" weighing this much
 

@@ -3,10 +3,16 @@
 import numpy as np
 
 from streamreid import Engine, Settings
-from streamreid.demo.figures import draw_person
+from streamreid.demo.figures import draw_person, person_picture
 from streamreid.identity.history import History
 
 _BACKDROP = np.random.default_rng(0).integers(110, 130, (200, 640, 3), np.uint8)
+CAST = {1: 0, 2: 1, 3: 2, 4: 3}
+
+
+def pictures(engine, person):
+    crops = np.array([person_picture(person, engine.describer.size, phase / 6) for phase in range(6)])
+    return engine.describer.describe(crops, engine.people.tone)
 
 
 def picture(placed, time=0.0):

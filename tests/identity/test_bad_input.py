@@ -104,3 +104,16 @@ print(sorted(signatures() - before))
 
 def test_nothing_compiles_after_the_warm_up():
     assert subprocess.check_output([sys.executable, "-c", _COMPILED_LATE], text=True).strip() == "[]"
+
+
+_COLOUR_ALONE = """
+from streamreid import Engine, Settings
+from streamreid.features import hessian, surf_descriptor
+
+Engine(Settings(features="colour")).warm_up()
+print([name for module in (hessian, surf_descriptor) for name, each in vars(module).items() if getattr(each, "signatures", 0)])
+"""
+
+
+def test_the_colour_features_run_no_surf_even_to_warm_up():
+    assert subprocess.check_output([sys.executable, "-c", _COLOUR_ALONE], text=True).strip() == "[]"

@@ -5,9 +5,7 @@ import pytest
 from streamreid import Engine, InputError
 from streamreid.demo.scene import Scene
 from streamreid.settings import Apart
-from tests.identity.stage import Stage, numbers
-
-CAST = {1: 0, 2: 1, 3: 2, 4: 3}
+from tests.identity.stage import CAST, Stage, numbers
 
 
 def grey(frame):
@@ -124,6 +122,16 @@ def test_a_grey_night_does_not_spoil_the_colour_gallery():
 def test_a_track_keeps_its_number_as_its_camera_turns_grey():
     stage = Stage()
     assert numbers(stage.walk(CAST)) == numbers(stage.walk(CAST, 60, alter=grey))
+
+
+def test_a_tentative_track_is_still_weighed_after_a_grey_spell():
+    stage = Stage()
+    stage.walk({1: 0, 2: 0, 3: 1, 4: 2})  # twins, so that the one who returns stays tentative
+    stage.wait(20)
+    assert stage.walk({5: 0})[5].status == "tentative"
+    stage.walk({5: 0}, alter=grey)
+    confidences = {stage.walk({5: 0}, 10)[5].confidence for _ in range(8)}
+    assert len(confidences) > 3
 
 
 def test_settled_tracks_are_described_far_less_than_new_ones():

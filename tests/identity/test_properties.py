@@ -7,11 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamreid import Engine, InputError, Settings
+from streamreid.identity.gallery.gallery import SIGHTINGS
 from streamreid.identity.history import History
 from streamreid.settings import Apart
 
+CLOCKS = {"steady": float, "whole seconds": round, "stopped": lambda time: 0, "looping": lambda time: time % 7}
 
-def unruly_frames(rng, count):
+
+def unruly_frames(rng, count, clock="steady"):
     """Few, similar people on tracks that flicker, swap, double and change their ids."""
     people = rng.standard_normal((5, 16)) + rng.uniform(0, 2) * rng.standard_normal(16)
     tracks, time = {"a": {}, "b": {}}, 0.0
@@ -26,7 +29,17 @@ def unruly_frames(rng, count):
         ids = [track for track in here if rng.random() < 0.9]
         boxes = [[30 * track + rng.normal(0, 5), 0, 30 * track + 50, 120] for track in ids]
         embeddings = people[[here[track] for track in ids]] + 0.4 * rng.standard_normal((len(ids), 16))
-        yield camera, boxes, ids, time, embeddings
+        yield camera, boxes, ids, CLOCKS[clock](time), embeddings
+
+
+class PlainHistory(History):
+    """Follows the events and nothing more, as a subscriber would."""
+
+    whole = True
+    """False once an operator has merged someone whose oldest stays the engine no longer lists."""
+
+    def _resolved(self, frame):
+        return [super(PlainHistory, self)._resolved([identity])[0] for identity in frame]
 
 
 def distinct(identities):
@@ -34,17 +47,26 @@ def distinct(identities):
     return len(decided) == len(set(decided))
 
 
-@given(st.integers(0, 2**32), st.booleans())
-def test_no_identity_stands_on_two_boxes_live_or_final(seed, apart):
-    engine, history = Engine(Settings(apart=(Apart(("a", "b"), 1.0),) * apart)), History()
-    for camera, boxes, ids, time, embeddings in unruly_frames(np.random.default_rng(seed), 600):
+@given(st.integers(0, 2**32), st.booleans(), st.sampled_from(list(CLOCKS)), st.booleans())
+def test_no_identity_stands_on_two_boxes_live_or_final(seed, apart, clock, operator):
+    rng, engine = np.random.default_rng(seed), Engine(Settings(apart=(Apart(("a", "b"), 1.0),) * apart))
+    history, plain = History(), PlainHistory()
+    for camera, boxes, ids, time, embeddings in unruly_frames(rng, 600, clock):
         decisions = engine.update(camera, None, boxes, ids, time, embeddings=embeddings)
         assert [each.track_id for each in decisions] == ids
         assert distinct(each.identity for each in decisions)
         assert all(0 <= each.confidence <= 1 for each in decisions)
-        history.record(camera, time, decisions)
-        history.apply(engine.take_events())
-    assert all(distinct(frame) for camera in "ab" for frame in history.final(camera))
+        if operator and rng.random() < 0.02 and len(engine.people) > 1:
+            pair = rng.choice(engine.people.identities(), 2, replace=False).tolist()
+            plain.whole &= all(len(engine.people.get(each).sightings) < SIGHTINGS for each in pair)
+            with suppress(InputError):
+                engine.people.merge(*pair)
+        events = engine.take_events()
+        for each in (history, plain):
+            each.record(camera, time, decisions)
+            each.apply(events)
+    for each in (history, plain)[: 1 + plain.whole]:
+        assert all(distinct(frame) for camera in "ab" for frame in each.final(camera))
 
 
 @given(st.integers(0, 2**32))

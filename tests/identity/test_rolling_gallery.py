@@ -1,17 +1,10 @@
+import msgspec
 import numpy as np
 import pytest
 
 from streamreid import Engine, InputError, Settings, StreamReidError
-from streamreid.demo.figures import person_picture
-from streamreid.identity import bags
-from tests.identity.stage import Stage, numbers
-
-CAST = {1: 0, 2: 1, 3: 2, 4: 3}
-
-
-def pictures(engine, person):
-    crops = np.array([person_picture(person, engine.describer.size, phase / 6) for phase in range(6)])
-    return engine.describer.describe(crops, engine.people.tone)
+from streamreid.identity.gallery.gallery import ANCHORS, RECENT
+from tests.identity.stage import CAST, Stage, numbers, pictures
 
 
 def restored(engine, **options):
@@ -45,13 +38,13 @@ def test_people_in_view_are_never_dropped():
     assert numbers(stage.walk(CAST, 5)) == numbers(stage.walk(CAST, 60))
 
 
-def test_a_bag_and_a_list_of_stays_are_bounded():
+def test_a_persons_looks_and_stays_are_bounded():
     stage = Stage()
     for track in range(50):
         identity = stage.walk({track: 0, 100: 1}, 6)[track].identity
     stage.wait(8)
     person = stage.engine.people.get(identity)
-    assert 1 < person.samples <= bags.SIZE
+    assert 1 < person.samples <= ANCHORS + RECENT
     assert 1 < len(person.sightings) <= 32
 
 
@@ -130,9 +123,34 @@ def test_a_forgotten_person_leaves_no_vector_and_comes_back_new():
     stage = Stage()
     gone = stage.walk({1: 0})[1].identity
     stage.engine.people.forget(gone)
-    assert not stage.engine._site.gallery.bags.raw[0].any()
+    assert not stage.engine._site.gallery.table.looks.raw.any()
     assert stage.engine.saved.take_changes() == ({}, [gone])
     assert stage.walk({1: 0})[1].identity > gone
+
+
+def tones(engine):
+    cameras = msgspec.msgpack.decode(engine.saved.site())["cameras"]
+    return {each["name"]: np.frombuffer(each["tone"] + each["means"], "<f4") for each in cameras}
+
+
+def test_a_quiet_site_saves_no_colours():
+    stage = Stage()
+    for track in range(8):
+        stage.walk({track: 0})
+        stage.wait(6)
+    assert not tones(stage.engine)["door"].any()
+
+
+def test_forgetting_erases_the_colours_of_a_camera_that_few_others_have_passed():
+    stage = Stage()
+    gone = stage.walk(CAST | {5: 4, 6: 5})[1].identity
+    stage.walk({n: n + 10 for n in range(6)}, camera="yard")
+    before = tones(stage.engine)
+    stage.engine.people.forget(gone)
+    after = tones(stage.engine)
+    assert before["door"][:768].any()
+    assert not after["door"][:768].any()
+    assert np.array_equal(before["yard"], after["yard"])
 
 
 def test_people_in_one_frame_cannot_be_merged_but_others_can():

@@ -1,0 +1,47 @@
+"""A fresh site at which nobody is ever seen beside anyone else."""
+
+import numpy as np
+import pytest
+
+from benchmarks import door
+from streamreid import Engine
+
+
+def embedded_people(seed, noise):
+    rng = np.random.default_rng(seed)
+    return [look + noise * rng.standard_normal((16, 128)) for look in rng.standard_normal((door.PEOPLE, 128))]
+
+
+@pytest.fixture(scope="module")
+def ward(shared_data):
+    return door.people_of(shared_data / "crops" / "ward.zip")[: door.PEOPLE]
+
+
+@pytest.mark.parametrize("noise", [0.0, 0.1, 0.5])
+def test_well_separated_embeddings_are_counted_and_known(noise):
+    live, final, known = door.strangers_and_returns(Engine(), embedded_people(0, noise), 0)
+    assert (live, final) == (door.PEOPLE, door.PEOPLE)
+    assert known == 1
+
+
+@pytest.mark.parametrize("order", range(4))
+def test_real_strangers_are_counted_and_known(ward, order):
+    live, final, known = door.strangers_and_returns(Engine(), ward, order)
+    assert min(live, final) >= 36
+    assert known >= 0.85
+
+
+def test_first_strangers_are_not_confirmed_under_the_one_enrolled_name(ward):
+    named = [door.first_strangers_named(Engine(), ward[n], ward[n + 1 : n + 5]) for n in range(0, 35, 5)]
+    assert sum(named) <= 1
+
+
+@pytest.mark.parametrize("pause", [10, 600])
+def test_newcomers_under_a_reused_track_id_get_numbers_of_their_own(pause):
+    assert door.reused_ids(Engine(), embedded_people(1, 0.5)[:6], pause) == (1.0, 0)
+
+
+def test_real_newcomers_under_a_reused_track_id(ward):
+    others, confirmed_at_once = door.reused_ids(Engine(), ward[:20], 10)
+    assert others >= 0.8
+    assert confirmed_at_once == 0
