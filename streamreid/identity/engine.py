@@ -32,6 +32,7 @@ from streamreid.settings import Settings, checked
 
 _TONE_STAYS = 3.0  # a colour correction fitted to fewer would shift so fast that they no longer matched themselves
 _SWAP_CANDIDATES = 24  # stays
+_LAST_REVIEWS = 200
 _REVIEWED = 100  # the latest stays, whose people are reviewed after each round of learning
 _TEACHING_WEIGHT = 8.0  # of each stay count towards its camera's mean, so that all people count alike
 _LIGHT_CROPS = 3  # in a row show that a camera has switched between colour and grey
@@ -261,13 +262,13 @@ class Engine:
         if doubled and assignment.is_disputed(answers, choice):
             site.review_later(stay)
 
-    def _review(self, stay: Stay) -> None:
+    def _review(self, stay: Stay, ahead: float = 0.0) -> None:
         """Regroup a stay with those of the people who it might be."""
         site, table = self._site, self._site.gallery.table
         if not table.holds(stay):
             return
         if table.looks.weights[stay.row]:
-            groups = hindsight.review(stay, site.answers(stay), table, site.judge, site.clock.now, site.statistics.usual_weight, self._tuning)
+            groups = hindsight.review(stay, site.answers(stay), table, site.judge, site.clock.now + ahead, site.statistics.usual_weight, self._tuning)
             site.apply(site.gallery.regroup(groups))
             for group in groups:
                 if not group.identities and stay not in group.stays:  # set aside, and perhaps someone else
@@ -278,6 +279,8 @@ class Engine:
     def _work(self, steps: int) -> None:
         """Learning and hindsight take turns."""
         site, learner = self._site, self._site.learner
+        while site.ended and site.clock.now - site.ended[0][0] > self._tuning.late:
+            site.review_later(site.ended.popleft()[1])
         for _ in range(steps):
             self._turn += 1
             if site.unreviewed and (self._turn % 4 == 0 or not learner.busy):
@@ -320,9 +323,11 @@ class Engine:
     def end_camera(self, camera: str) -> None:
         """End a camera's tracks now, as at the end of a recording, and give hindsight a last look at them."""
         if camera in self._site.cameras:
-            tracks = list(self._site.cameras[camera].follower.tracks.values())
-            self._site.end(tracks)
-            self._work(4 * (_MOST_STEPS + len(tracks)))
+            self._site.end(list(self._site.cameras[camera].follower.tracks.values()))
+            self._work(4 * _MOST_STEPS)
+            if not self._site.watches:
+                for _ in range(min(len(self._site.ended), _LAST_REVIEWS)):
+                    self._review(self._site.ended.pop()[1], self._tuning.late)
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, on a scratch engine, so that no frame waits for that."""

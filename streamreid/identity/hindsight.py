@@ -9,7 +9,7 @@ import numpy as np
 from streamreid.features.jit import kernel
 from streamreid.identity.evidence.judge import Answer, Judge
 from streamreid.identity.evidence.likeness import signal
-from streamreid.identity.evidence.odds import CLASHES, TERMS, TOGETHER, WEIGHT, likeness, log_prior
+from streamreid.identity.evidence.odds import CLASHES, RETURNING, TERMS, TOGETHER, WEIGHT, likeness, log_prior
 from streamreid.identity.gallery.stays import EXIT, Group, Identity, Stay
 from streamreid.identity.gallery.table import Table
 from streamreid.identity.tuning import Tuning
@@ -31,9 +31,10 @@ def review(stay: Stay, answers: list[Answer], table: Table, judge: Judge, now: f
         stays += answer.identity.stays
     rows = np.array([each.row for each in stays])
     numbers, weights = table.identities[rows], table.looks.weights[rows]
-    settled = table.pinned[rows] | (table.times[rows, EXIT] < now - tuning.hindsight) | (weights == 0)
+    ages = now - table.times[rows, EXIT]
+    settled = table.pinned[rows] | (ages > tuning.hindsight) | (weights == 0)
     named = np.array([bool(each.identity and each.identity.name) for each in stays]) & settled
-    labels, same = _regroup(judge.terms(rows, rows), weights, numbers, settled, named, tuning.array)
+    labels, same = _regroup(judge.terms(rows, rows), weights, ages, numbers, settled, named, tuning.array)
     scrap = min(max(tuning.scrap * usual * bool(rivals), _LEAST_SCRAP), _MOST_SCRAP)
     if same and stay.identity and weights[: len(stay.identity.stays)].sum() >= scrap:
         return []
@@ -66,6 +67,7 @@ def _numbered(stays: list[Stay], labels: list[int], weights: list[float], least:
 def _regroup(
     terms: np.ndarray,
     weights: np.ndarray,
+    ages: np.ndarray,
     numbers: np.ndarray,
     settled: np.ndarray,
     named: np.ndarray,
@@ -79,6 +81,8 @@ def _regroup(
     groups, sizes, gains = np.arange(count), np.empty(count), np.full((count, count), -np.inf)
     for i in range(count):
         sizes[i] = signal(weights[i], tuning)
+        for j in range(i + 1, count):
+            terms[i, j, RETURNING] *= tuning.late_odds if min(ages[i], ages[j]) >= tuning.late else 1.0
     for j in range(count):
         for i in range(j):
             if settled[i] and settled[j] and numbers[i] == numbers[j]:

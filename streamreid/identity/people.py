@@ -70,7 +70,7 @@ class People:
         self._give(person, looks)
         if named and seen:
             self.merge(seen.number, named.number)
-        self.rename(person.number, name)
+        self.rename(person.number, person.name or name)
         return Enrolled(person.number, "joined" if seen else "added" if named else "new")
 
     def enroll_track(self, camera: str, track_id: TrackId, name: str) -> Enrolled:
@@ -95,7 +95,7 @@ class People:
         self._site.apply(changes)
         if named and person is not named:
             self.merge(person.number, named.number)
-        self.rename((named or person).number, name)
+        self.rename((named or person).number, named.name if named else name)
         return Enrolled((named or person).number, outcome)
 
     def rename(self, identity: int, name: str | None) -> None:
@@ -153,7 +153,7 @@ class People:
         for grey in np.unique(samples.grey).tolist():
             vectors, view = samples.vectors[samples.grey == grey], view_of(PICTURES, grey)
             raw = vectors.mean(axis=0)
-            looks.append(Look(raw, self._site.metric.embed(raw[None], view)[0], view, float(len(vectors))))
+            looks.append(Look(raw, self._site.metric.embed(raw[None], view, fitted=True)[0], view, float(len(vectors))))
         return looks
 
     def _give(self, person: Identity, looks: list[Look]) -> None:

@@ -1,5 +1,6 @@
 """Everything that one engine knows, and the bookkeeping that keeps its tracks, stays and events in step."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,6 +63,8 @@ class Site:
         self.swaps = Swaps(tuning)
         self.events = Events()
         self.watches: dict[Track, Watch] = {}
+        self.ended: deque[tuple[float, Stay]] = deque(maxlen=_UNREVIEWED)
+        """Stays that await their late review, with the time when each ended."""
         self.unreviewed: dict[Stay, None] = {}
         """Stays that hindsight has yet to look at, in order."""
 
@@ -98,6 +101,7 @@ class Site:
             camera.follower.end(track)
             self.gallery.close(watch.stay)
             self.review_later(watch.stay)
+            self.ended.append((self.clock.now, watch.stay))
             self.events.ended(track, camera.clock.timestamp, watch.decision)
 
     def cut(self, watch: Watch, moment: Moment) -> None:
@@ -193,7 +197,7 @@ class Site:
                 if old.status == "confirmed" and old.identity == person.number and old.known == known:
                     sure = confidence >= 0.5
                 else:
-                    sure = confidence >= 1 - self.settings.false_match_rate and crops >= _CONFIRM_CROPS
+                    sure = crops >= _CONFIRM_CROPS and assignment.is_sure(confidence, self.settings.false_match_rate, self.tuning)
             new = Decision(old.track_id, person.number, "confirmed" if sure else "tentative", confidence, person.name, known)
         watch.decision = new
         if (new.identity, new.status) != (old.identity, old.status):

@@ -23,11 +23,11 @@ class Tuning:
     least_step: float = 0.033  # seconds; frames that come faster are from a file, and count as this far apart
 
     # The metric
-    ridge: float = 0.108  # of the mean variance within tracks, added to every direction
+    ridge: float = 0.09  # of the mean variance within tracks, added to every direction
     early_ridge: float = 43.3  # more of it, divided by the crops seen
-    between: float = 0.146  # the weight of the scatter between stays in a large crowd
+    between: float = 0.24  # the weight of the scatter between stays in a large crowd
     least_between: float = 0.0294  # and on any site
-    large_crowd: float = 130.0  # people, for half of `between`
+    large_crowd: float = 280.0  # people, for half of `between`
     camera_prior: float = 1.05  # stays, by which a view's centre is drawn to the site's
     mean_doubt: float = 1.17  # squared units of noise, by which a centre taken from one stay may be off
     usual_distance: float = 2.08  # squared units of noise from the centre, past which an unfitted look is discounted
@@ -38,17 +38,23 @@ class Tuning:
     half_signal: float = 0.797  # the weight at which half of a look is noise
     stranger_spread: float = 0.0804  # the deviation of strangers' similarities
     early_spread: float = 0.279  # more of it, divided by the root of the stays seen
+    grey_spread: float = 2.0  # the factor on that between two grey looks
     match_mean: float = 0.336  # the similarity of one person in two cameras
     same_view_lift: float = 0.108  # added within one camera
+    picture_drop: float = 0.12  # taken off between a camera and enrolled pictures, or colour and grey
     match_lead: float = 2.6  # strangers' deviations, by which that lies above their mean at the least
     match_spread: float = 0.143  # its deviation
+    look_alikes: float = 0.02  # the share of strangers whose similarities have a longer tail
+    look_alike_length: float = 0.55  # one person's deviations, in which that tail falls by e
     prior_pairs: float = 13.9  # the weight of those assumptions
     first_share: float = 0.0964  # of pairs that are one person
     lag_prior: float = 0.949  # matches, by which each bin of lag is drawn to the share of all
+    enrolled_odds: float = 0.05  # that a stay is one given enrolled person
     route_prior: float = 1.85  # matches, by which each route is drawn to its bin
     close_odds: float = 0.869  # that a track which begins just where and when another was lost carries it on
-    same_id_odds: float = 2.0  # that a track id which comes back after its track had ended is the same person
+    same_id_odds: float = 3.0  # that a track id which comes back after its track had ended is the same person
     cut_odds: float = 3.54  # that the two sides of a cut are one person after all
+    light_odds: float = 300.0  # the same, where the cut is for a switch between colour and grey; never learned
     carry: float = 0.408  # the share of earlier surveys that each new one keeps
 
     # Rarity
@@ -57,13 +63,14 @@ class Tuning:
     own_odds: float = 5.14  # by which a look-alike is taken to be likelier the person themselves, and so left out
 
     # The odds of two groups
-    closest_first: float = 0.205  # a pair counts e times as much for each 1 / this deviations that it scores higher
+    closest_first: float = 0.15  # a pair counts e times as much for each 1 / this deviations that it scores higher
     match_persistence: float = 0.47  # the share of one person's variance that does not average out over their stays
-    stranger_persistence: float = 0.821  # and of strangers'
-    eagerness: float = 1.25  # the odds of a return, over the odds that one pair is one person
-    regulars: float = 73.9  # people; in a crowd this small, that is doubled
+    stranger_persistence: float = 0.9  # and of strangers'
+    eagerness: float = 2.2  # the odds of a return, over the odds that one pair is one person
+    regulars: float = 45.0  # people; in a crowd this small, that is doubled
     least_crowd: float = 10.8  # people; and in a smaller one than this it grows no further
-    fragment: float = 2.17  # log odds added for each unit of signal that a group lacks: scraps are seldom newcomers
+    fragment: float = 1.3  # log odds added for each unit of signal that a group lacks: scraps are seldom newcomers
+    whole: float = 1.6  # the signal from which a group is no scrap
     at_once: float = 0.366  # the strength of the evidence against being in two cameras that seldom share a person
     lost_seconds: float = 2.59  # for which a tracker loses a person who is still there, on average
     wobble: float = 0.372  # box heights by which a box may be off
@@ -89,14 +96,22 @@ class Tuning:
 
     # Decisions
     loyalty: float = 2.32  # the odds by which another answer must beat the present one
-    glimpse: float = 0.54  # the weight below which a live stay gets no number of its own
+    wariness: float = 0.3  # the share of a live choice that rests on the person's middling stay
+    glimpse: float = 0.15  # the weight below which a live stay gets no number of its own
     scrap: float = 0.446  # the share of a usual stay's weight below which an ended one keeps none
     hindsight: float = 1800.0  # seconds for which an ended stay may be regrouped
+    late: float = 300.0  # seconds after which it is reviewed once more, when its visit is likely over
+    late_odds: float = 10.0  # the factor on the odds of a return between two such stays: no live match waits on them
     rival: float = 0.0863  # the odds from which another identity is regrouped with a stay's own
-    hindsight_bias: float = 0.314  # log odds added in hindsight, whose mistakes last
+    hindsight_bias: float = -0.5  # log odds added in hindsight, whose mistakes last
     large_first: float = 1.54  # how much sooner large groups are joined, so that a scrap does not stand in their way
-    caution: float = 1.0  # confidence rests on the odds raised to this power
-    doubt: float = 1.0  # and on "someone new" weighing this much
+
+    # Confidence. These were fitted to the live matches of the day and the scenes, by logistic regression.
+    caution: float = 0.55  # the power to which a match's odds are raised
+    match_odds: float = 1.5  # and the factor on that
+    middling: float = 0.7  # the share of those log odds that is taken from the person's middling stay
+    newcomer_odds: float = 3.0  # the factor on the odds of "someone new"
+    margin: float = 2.5  # times `false_match_rate`: the chance of error at which a decision is confirmed
 
     @cached_property
     def array(self) -> np.ndarray:

@@ -69,7 +69,7 @@ class Looks:
     def refresh(self, rows: np.ndarray) -> None:
         """Embed these rows anew, with the metric as it is now."""
         rows = rows[self.weights[rows] > 0]
-        self.embedded[rows] = self._metric.embed(self.raw[rows], self.views[rows], True)
+        self.embedded[rows] = self._metric.embed(self.raw[rows], self.views[rows], fitted=True)
         for row in rows.tolist():
             _encode(self.embedded, self._codes, row)
 

@@ -22,6 +22,8 @@ class Answer(NamedTuple):
     log_odds: float
     """Against "someone new"."""
     clashes: bool
+    middling: float
+    """The log odds against the person's middling stay alone: low where only a few of their stays are alike."""
 
 
 class Judge:
@@ -38,7 +40,7 @@ class Judge:
         learned = self._statistics
         return odds.pair_terms(
             *self.pairs(rows, others), self._table.identities, learned.densities, learned.odds, learned.routes,
-            learned.crowd, self._tuned,
+            learned.share, self._tuned,
         )  # fmt: skip
 
     def commonness(self, stay: Stay) -> float:
@@ -49,14 +51,14 @@ class Judge:
         roster, camera = self._roster, self._cameras.get(stay.camera)
         ahead = camera.clock.unproven if camera else 0.0
         return [
-            Answer(person, value, clashes > 0)
-            for number, value, _, clashes in self._against(stay, candidates)
+            Answer(person, value, clashes > 0, middling)
+            for number, value, _, clashes, middling in self._against(stay, candidates)
             if value > _NEGLIGIBLE and not roster.overdue(person := roster[int(number)], ahead)
         ]
 
     def likenesses(self, stay: Stay, candidates: np.ndarray) -> dict[Identity, float]:
         """The log likelihood ratio of each person, by looks alone."""
-        return {self._roster[int(number)]: ratio for number, _, ratio, _ in self._against(stay, candidates)}
+        return {self._roster[int(number)]: ratio for number, _, ratio, *_ in self._against(stay, candidates)}
 
     def _against(self, stay: Stay, candidates: np.ndarray) -> list[list[float]]:
         table, terms = self._table, self.terms(np.array([stay.row]), candidates)[0]

@@ -5,17 +5,28 @@ from typing import Any
 import numpy as np
 
 from streamreid.features.jit import kernel
+from streamreid.identity.tracking.cameras import PICTURES, view_of
 
-SAME_VIEW, OTHER_CAMERA, OTHER_LIGHT = KINDS = range(3)
-"""How two looks were seen. OTHER_LIGHT is colour against grey."""
+SAME_VIEW, OTHER_CAMERA, OTHER_LIGHT, OTHER_SOURCE, GREY_VIEW, GREY_CAMERAS = KINDS = range(6)
+"""How two looks were seen: OTHER_LIGHT is colour against grey, and OTHER_SOURCE is a camera against pictures.
+
+The last two are the first two in grey.
+"""
 DENSITIES = np.dtype([("low", "f8"), ("low_spread", "f8"), ("high", "f8"), ("high_spread", "f8")])
 """For one kind of pair: the mean and deviation of strangers' similarities, then of one person's."""
+_FIRST_CAMERA_VIEW = view_of(PICTURES + 1, False)
 _RATE, _MODE = np.pi / np.sqrt(6), -np.euler_gamma * np.sqrt(6) / np.pi  # Gumbel's density, of mean 0 and deviation 1
 
 
 @kernel
 def kind_of(view: int, other: int) -> int:
-    return SAME_VIEW if view == other else OTHER_LIGHT if (view ^ other) & 1 else OTHER_CAMERA
+    if view == other:
+        return GREY_VIEW if view & 1 else SAME_VIEW
+    if (view ^ other) & 1:
+        return OTHER_LIGHT
+    if min(view, other) < _FIRST_CAMERA_VIEW:
+        return OTHER_SOURCE
+    return GREY_CAMERAS if view & 1 else OTHER_CAMERA
 
 
 @kernel
@@ -25,19 +36,22 @@ def signal(weight: float, tuning: Any) -> float:
 
 
 @kernel
-def log_ratio(score: float, expected: float, spread: float, stranger_spread: float) -> float:
+def log_ratio(score: float, expected: float, spread: float, stranger_spread: float, length: float, tuning: Any) -> float:
     """The log likelihood ratio of a score that is `expected` of one person, and 0 of strangers.
 
-    One person's scores are normal. Strangers' follow Gumbel's density, whose long tail holds the look-alikes. Each
-    density is levelled off on its far side, so that the ratio never falls as the score rises.
+    One person's scores are normal. Strangers' follow Gumbel's density, but for a few look-alikes, whose scores fall off
+    exponentially, by e in `length`. Each density is levelled off on its far side, so that the ratio only rises.
     """
     miss = min(score - expected, 0.0) / spread
     tail = max(score / stranger_spread - _MODE, 0.0) * _RATE
-    return tail + np.exp(-tail) - miss * miss / 2 - np.log(np.sqrt(2 * np.pi) * _RATE * spread / stranger_spread)
+    strangers = _RATE / stranger_spread * np.exp(-tail - np.exp(-tail))
+    strangers += tuning.look_alikes / length * np.exp(-max(score, 0.0) / length)
+    return -miss * miss / 2 - np.log(np.sqrt(2 * np.pi) * spread * strangers + 1e-30)
 
 
 @kernel
-def pair_log_ratio(similarity: float, signals: float, densities: Any) -> float:
-    """For two looks, the product of whose signals is `signals`."""
-    expected = densities.high * np.sqrt(signals) - densities.low
-    return log_ratio(similarity - densities.low, expected, densities.high_spread, densities.low_spread)
+def pair_ratio(similarity: float, signals: float, densities: Any, tuning: Any) -> float:
+    """The likelihood ratio for two looks, the product of whose signals is `signals`."""
+    score, expected = similarity - densities.low, densities.high * np.sqrt(signals) - densities.low
+    spread = densities.high_spread
+    return np.exp(log_ratio(score, expected, spread, densities.low_spread, tuning.look_alike_length * spread, tuning))

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from streamreid.features.jit import kernel
-from streamreid.identity.evidence.likeness import DENSITIES, KINDS, SAME_VIEW, kind_of, pair_log_ratio, signal
-from streamreid.identity.evidence.relations import BESIDE, BINS, CLOSE, CUT, ROUTES, SAME_ID
+from streamreid.identity.evidence.likeness import DENSITIES, GREY_VIEW, KINDS, OTHER_LIGHT, OTHER_SOURCE, SAME_VIEW, kind_of, pair_ratio, signal
+from streamreid.identity.evidence.relations import BESIDE, BINS, CLOSE, CUT, ENROLLED, ROUTES, SAME_ID
 from streamreid.identity.tuning import Tuning
 
 _LEVELS = 100  # of similarity, from -1 to 1
@@ -43,6 +43,8 @@ class PairStatistics:
         """That a pair in each bin is one person."""
         self.routes = np.ones(ROUTES)
         """By how much each route changes the odds of its bin."""
+        self.share = 1.0
+        """Of all pairs, that are one person."""
         self.crowd = 1.0
         """About how many different people the site's stays show."""
         self.histogram = np.zeros((len(KINDS), BINS, _LEVELS, 2))
@@ -79,8 +81,8 @@ class PairStatistics:
         """Fit the mixture to what was counted, among so many `stays`, under a metric `centred` on so many."""
         tuning = self._tuning
         spread = np.hypot(tuning.stranger_spread, tuning.early_spread / max(centred, 1.0) ** 0.5)
-        share = _fit(self.histogram, self.densities, self.odds, spread, tuning.array)
-        self.crowd = min(1 / share, max(stays, 1))
+        self.share = _fit(self.histogram, self.densities, self.odds, spread, tuning.array)
+        self.crowd = min(1 / self.share, max(stays, 1))
         self.routes = (self.traffic[:, 0] + tuning.route_prior) / (self.traffic[:, 1] + tuning.route_prior)
 
 
@@ -118,7 +120,7 @@ def _count(
                 cell[1] += signals * signals
                 if bin_ < CLOSE:
                     chance = odds[bin_] * routes[relation.route]
-                    chance *= np.exp(min(pair_log_ratio(similarity, signals, densities[kind]), 30.0))
+                    chance *= pair_ratio(similarity, signals, densities[kind], tuning)
                     traffic[relation.route, 0] += signals * chance / (1 + chance)
                     traffic[relation.route, 1] += signals * odds[bin_] / (1 + odds[bin_])
             after |= other == row
@@ -148,7 +150,7 @@ def _tails(
                 pairs += 1
                 if excess > 0:
                     signals = signal(looks[row].weight, tuning) * signal(looks[other].weight, tuning)
-                    ratio = np.exp(min(pair_log_ratio(similarities[i, j], signals, density), 30.0))
+                    ratio = pair_ratio(similarities[i, j], signals, density, tuning)
                     total += excess / (1 + tuning.own_odds * odds[_bin(related[i, j])] * ratio)
         result[i] = total / pairs
     return result
@@ -168,7 +170,7 @@ def _fit(histogram: np.ndarray, densities: np.ndarray, odds: np.ndarray, spread:
         for index, (kind, bin_, level) in enumerate(cells):
             count, signals = histogram[kind, bin_, level]
             similarity = (level + 0.5) * 2 / _LEVELS - 1
-            ratios[index] = np.exp(min(pair_log_ratio(similarity, signals / count, densities[kind]), 30.0))
+            ratios[index] = pair_ratio(similarity, signals / count, densities[kind], tuning)
         for _ in range(3):  # the shares converge more slowly than the densities, and cost less
             matches[:], moments[:] = 0, 0
             for index, (kind, bin_, level) in enumerate(cells):
@@ -188,10 +190,11 @@ def _fit(histogram: np.ndarray, densities: np.ndarray, odds: np.ndarray, spread:
 @kernel
 def _set_odds(odds: np.ndarray, pairs: np.ndarray, matches: np.ndarray, tuning: Any) -> float:
     """Each bin of lag starts from the share of all of them."""
-    share = (matches[BESIDE + 1 : CLOSE].sum() + 1) / (pairs[BESIDE + 1 : CLOSE].sum() + 1 / tuning.first_share)
-    for bin_ in range(CLOSE):
+    share = (matches[BESIDE + 1 : ENROLLED].sum() + 1) / (pairs[BESIDE + 1 : ENROLLED].sum() + 1 / tuning.first_share)
+    for bin_ in range(ENROLLED):
         odds[bin_] = (matches[bin_] + tuning.lag_prior) / (pairs[bin_] - matches[bin_] + tuning.lag_prior / share)
     odds[BESIDE] = 0
+    odds[ENROLLED] = (matches[ENROLLED] + 2) / (pairs[ENROLLED] - matches[ENROLLED] + 2 / tuning.enrolled_odds)
     for bin_, first in ((CLOSE, tuning.close_odds), (SAME_ID, tuning.same_id_odds), (CUT, tuning.cut_odds)):
         strangers = _LINK_PAIRS / (1 + first)
         odds[bin_] = (matches[bin_] + first * strangers) / (pairs[bin_] - matches[bin_] + strangers)
@@ -205,8 +208,10 @@ def _set_densities(densities: np.ndarray, moments: np.ndarray, spread: float, tu
         strangers, low, low_squares, matches, reaches, high, high_squares = moments[kind]
         density.low = low / (strangers + prior)
         scatter = low_squares - 2 * density.low * low + density.low**2 * strangers
-        density.low_spread = np.sqrt((scatter + prior * spread**2) / (strangers + prior))
-        assumed = max(tuning.match_mean + tuning.same_view_lift * (kind == SAME_VIEW), density.low + tuning.match_lead * density.low_spread)
+        assumed = spread * (tuning.grey_spread if kind >= GREY_VIEW else 1.0)
+        density.low_spread = np.sqrt((scatter + prior * assumed**2) / (strangers + prior))
+        assumed = tuning.match_mean + tuning.same_view_lift * (kind in (SAME_VIEW, GREY_VIEW))
+        assumed = max(assumed - tuning.picture_drop * (kind in (OTHER_LIGHT, OTHER_SOURCE)), density.low + tuning.match_lead * density.low_spread)
         density.high = (high + prior * assumed) / (reaches + prior)
         scatter = high_squares - 2 * density.high * high + density.high**2 * reaches
         assumed = max(tuning.match_spread, density.low_spread)
