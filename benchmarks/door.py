@@ -2,11 +2,11 @@
 
 python -m benchmarks.door CROPS [--model FILE.onnx] [--embeddings] [--orders 100]
 
-CROPS is a labelled crop set. Its first 40 people of the first camera walk by, ten seconds apart. With `--embeddings` the
-model stands in for a tracker that sends its own.
+CROPS is a labelled crop set. Its first 40 people of the first camera walk by, ten seconds apart. With `--embeddings`
+the model stands in for a tracker that sends its own.
 """
 
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -98,7 +98,7 @@ def reused_ids(engine: Engine, people: list, pause: int) -> tuple[float, int]:
     """With one track id for all: the share who end with another number than the last, and how many start confirmed."""
     door = Door(engine)
     passes = [door.walk(views, track=1, pause=pause) for views in people]
-    others = np.mean([after[-1].identity != before[-1].identity for before, after in zip(passes, passes[1:], strict=False)])
+    others = np.mean([after[-1].identity != before[-1].identity for before, after in pairwise(passes)])
     return float(others), sum(each[0].status == "confirmed" for each in passes)
 
 
@@ -119,7 +119,9 @@ def main(crops: Path, model: Path | None = None, embeddings: bool = False, order
     if not embeddings:
         for strangers in (1, 12):
             named = sum(first_strangers_named(Engine(model=model), e[0], e[1 : 1 + strangers]) for e in shuffled)
-            print(f"Of the first {strangers} strangers, confirmed under the name: {named / len(shuffled) / strangers:.1%}")
+            print(
+                f"Of the first {strangers} strangers, confirmed under the name: {named / len(shuffled) / strangers:.1%}"
+            )
     reused = np.array([reused_ids(Engine(model=model), each[:10], 10) for each in shuffled])
     print(f"Under a reused id: {reused[:, 0].mean():.1%} got another number, {reused[:, 1].sum():.0f} began confirmed")
 

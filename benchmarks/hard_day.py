@@ -17,7 +17,8 @@ from streamreid import Engine
 from streamreid.evaluation.idf1 import idf1
 from streamreid.identity.history import History
 
-_LENGTH, _POSES, _CAMERAS = 160, 10, 3
+_LENGTH, _POSES, _CAMERAS = 64, 6, 3
+_UNIFORMS, _UNLIKE, _HIDDEN, _LIGHT = 6, 0.6, 0.5, 0.6
 _FPS, _FRAMES = 2, 8  # of one pass
 _PEOPLE, _SECONDS = 300, 2400
 _LOST, _SWAPPED = 0.25, 0.15  # shares of the passes, and of the people
@@ -30,23 +31,34 @@ def generate(seed: int = 0) -> dict[tuple[int, int], list[tuple]]:
     def noise(*shape: int) -> np.ndarray:
         return rng.standard_normal((*shape, _LENGTH)) / np.sqrt(_LENGTH)
 
-    poses, casts, uniforms, everyone = 0.6 * noise(_POSES), 1.2 * noise(_CAMERAS), noise(2), 6 * noise()
-    looks = [0.8 * uniforms[n % 4 // 2] + 0.7 * noise() if n % 2 else noise() for n in range(_PEOPLE)]
+    poses, casts, uniforms, everyone = 0.6 * noise(_POSES), 1.2 * noise(_CAMERAS), noise(_UNIFORMS), 6 * noise()
+    looks = [
+        rng.standard_normal(_UNIFORMS) @ uniforms / np.sqrt(_UNIFORMS) + _UNLIKE * noise() if n % 2 else noise()
+        for n in range(_PEOPLE)
+    ]
 
     def walk(person: int, camera: int, start: int, top: float, ids: list[int | None], heading: int) -> None:
-        light = 0.9 * noise()
+        light = _LIGHT * noise()
         for step, track in enumerate(ids):
             hidden = None in ids[:step]
-            look = (0.25 if hidden else 1) * (looks[person] + light) + rng.standard_normal(_POSES) @ poses
+            look = (_HIDDEN if hidden else 1) * (looks[person] + light) + rng.standard_normal(_POSES) @ poses
             if track is not None:
                 left = 400 + heading * 60 * (step - (_FRAMES - 1) / 2)
-                frames[start + step, camera].append((track, person, left, top, everyone + casts[camera] + look + noise()))
+                frames[start + step, camera].append(
+                    (track, person, left, top, everyone + casts[camera] + look + noise())
+                )
 
     person = 0
     while person < _PEOPLE - 1:
         start, pair = int(rng.integers(_SECONDS * _FPS)), rng.random() < _SWAPPED
         for camera in rng.integers(_CAMERAS) + np.arange(rng.integers(2, 6)):
-            camera, top, one, other, half = camera % _CAMERAS, rng.uniform(0, 2000), next(tracks), next(tracks), _FRAMES // 2
+            camera, top, one, other, half = (
+                camera % _CAMERAS,
+                rng.uniform(0, 2000),
+                next(tracks),
+                next(tracks),
+                _FRAMES // 2,
+            )
             if pair:
                 walk(person, camera, start, top, [one] * half + [other] * half, 1)
                 walk(person + 1, camera, start, top, [other] * half + [one] * half, -1)

@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.scenes import Camera
 
-# The frames, at 25 a second, of all but the last of each camera's recordings. Camera 6 was off for 80,000 after its first.
+# The frames, at 25 a second, of each camera's recordings but its last. Camera 6 was off for 80,000 after its first.
 _LENGTHS = {
     1: (72681, 74546, 74881, 74761, 74891),
     2: (163691, 164727),
@@ -76,7 +76,7 @@ def scene(passes: list[Pass]) -> list[Camera]:
 
 
 def _overlaid(passes: list[Pass]) -> list[Pass]:
-    """The afternoon's people come during the morning too. Those who were there in both are left out of the afternoon."""
+    """The afternoon's people come during the morning too. Anyone who came in both comes only once."""
     noon = max(each.start for each in passes) / 2
     morning = [each for each in passes if each.start < noon]
     early = {each.person for each in morning}

@@ -58,7 +58,7 @@ class Event(Struct, frozen=True):
     evidence: Evidence | None = None
     until: float | None = None
     laps: tuple[int, int] = (0, 0)
-    """For `since` and for `until`: how often by then the camera's timestamp had failed to rise, among frames with boxes.
+    """For `since` and `until`: how often by then the camera's timestamp had failed to rise, in frames with boxes.
 
     A lap and a timestamp together name one frame, even where a clock stands still or goes back.
     """

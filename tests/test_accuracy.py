@@ -16,7 +16,7 @@ def command(*arguments):
 
 
 def replayed(scene, out, tracks="tracks"):
-    """The final, the live and the tracker's own IDF1."""
+    """The final, the live and the tracker's own IDF1, and the identities for each person."""
     videos = sorted(scene.glob("*.mp4"))
     cameras = [("--camera", video.stem, video, video.with_suffix(f".{tracks}.txt")) for video in videos]
     command("replay", *(word for camera in cameras for word in camera), "--out", out)
@@ -26,7 +26,8 @@ def replayed(scene, out, tracks="tracks"):
         decided = rows[rows[:, 1] >= 0, :2]
         assert len(np.unique(decided, axis=0)) == len(decided), "an identity is on two boxes of one frame"
     own = [read_rows(camera[3]) + np.eye(6)[1] * 10_000 * place for place, camera in enumerate(cameras)]
-    return [idf1(truth, found) for found in (final, live, own)]
+    people, identities = (len(set(np.vstack(rows)[:, 1]) - {-1}) for rows in (truth, final))
+    return [*(idf1(truth, found) for found in (final, live, own)), identities / people]
 
 
 def test_idf1_counts_one_identity_for_one_person_across_cameras():
@@ -37,18 +38,19 @@ def test_idf1_counts_one_identity_for_one_person_across_cameras():
     assert idf1([rows(1, 1), rows(1, 1)], [rows(7, 7), rows(8, -1)]) == 50
 
 
-def test_the_four_scenes(shared_data, tmp_path):
-    scenes = ("corridors", "pets", "street", "terrace")
-    final, live, own = np.array([replayed(shared_data / "scenes" / name, tmp_path / name) for name in scenes]).T
+def test_the_five_scenes(shared_data, tmp_path):
+    scenes = ("corridors", "office", "pets", "street", "terrace")
+    final, live, own, count = np.array([replayed(shared_data / "scenes" / name, tmp_path / name) for name in scenes]).T
     assert (final > own).all()
     assert (live > own).all()
-    assert final.mean() >= 70
-    assert live.mean() >= 65
+    assert final.mean() >= 80
+    assert live.mean() >= 69
+    assert (abs(count - 1) <= 0.5).all()
 
 
 @pytest.mark.parametrize("scene", ["pets", "street"])
 def test_a_tracker_that_is_right_loses_little(shared_data, tmp_path, scene):
-    assert replayed(shared_data / "scenes" / scene, tmp_path, "truth")[0] >= 93
+    assert replayed(shared_data / "scenes" / scene, tmp_path, "truth")[0] >= 98
 
 
 @pytest.mark.parametrize(("crops", "floor"), [("ward", 86), ("caviar4reid", 55)])

@@ -1,6 +1,6 @@
 """The engine: frames and tracks in, decisions out.
 
-    follow -> choose crops -> describe -> fuse -> weigh -> assign -> revise with hindsight
+follow -> choose crops -> describe -> fuse -> weigh -> assign -> revise with hindsight
 """
 
 import os
@@ -21,24 +21,25 @@ from streamreid.identity.evidence.swaps import Swap
 from streamreid.identity.gallery.saved import Saved
 from streamreid.identity.gallery.stays import Stay
 from streamreid.identity.people import People
-from streamreid.identity.site import Site, Watch
+from streamreid.identity.site import Site
 from streamreid.identity.threads import use_one_thread
 from streamreid.identity.tracking import sampling
 from streamreid.identity.tracking.cameras import Camera, view_of
 from streamreid.identity.tracking.following import Follower
 from streamreid.identity.tracking.sampling import Plan
 from streamreid.identity.tuning import Tuning
+from streamreid.identity.watch import Watch
 from streamreid.settings import Settings, checked
 
+_TEACHING_WEIGHT = 8.0  # of each stay counts towards its camera's mean, so that all people count alike
 _TONE_STAYS = 3.0  # a colour correction fitted to fewer would shift so fast that they no longer matched themselves
-_SWAP_CANDIDATES = 24  # stays
-_LAST_REVIEWS = 200
-_REVIEWED = 100  # the latest stays, whose people are reviewed after each round of learning
-_TEACHING_WEIGHT = 8.0  # of each stay count towards its camera's mean, so that all people count alike
 _LIGHT_CROPS = 3  # in a row show that a camera has switched between colour and grey
-_STEP_SECONDS = 0.025  # between two frames buy one step of upkeep
+_SWAP_CANDIDATES = 24  # stays that each side of a swap is compared with
+_SETTLED_WEIGHT = 1.5  # that a confirmed stay gains before it is weighed again
+_REVIEWED = 100  # the latest stays, whose people are reviewed after a round of learning or at a recording's end
+_STEP_SECONDS = 0.025  # between two frames buy one step of upkeep, and so does each crop
 _MOST_STEPS = 16
-_SWEEP_SECONDS = 1.0
+_SWEEP_SECONDS = 1.0  # between two looks for silent cameras
 
 
 class Engine:
@@ -64,10 +65,10 @@ class Engine:
         self.saved = Saved(self._site)
         self.skipped: Counter[str] = Counter()
         """Boxes of which no crop could be taken, by reason."""
-        self._plan: Plan | None = None
+        self._plan: Plan | None = None  # the frame between `match` and `decide`, its tracks, and those with a new crop
         self._watches: list[Watch] = []
         self._described: list[Watch] = []
-        self._rounds = self._turn = 0
+        self._turn = 0
         self._kept = self._swept = 0.0
         use_one_thread()
 
@@ -148,6 +149,7 @@ class Engine:
         for row, index in enumerate(plan.wanted):
             self._fuse(camera, watches[index], samples, row, float(quality[index]))
             self._described.append(watches[index])
+        self._site.learner.note(len(samples))
 
     def decide(self, plan: Plan, keep_up: bool = True) -> list[Decision]:
         """Weigh and assign the tracks that have a new crop, and return the decision for each box.
@@ -156,7 +158,8 @@ class Engine:
         """
         _, watches = self._follow(plan)
         for watch in self._described:
-            self._assign(watch)
+            if watch.stay.live:
+                self._assign(watch)
         self._plan, self._described = None, []
         decisions = [watch.decision for watch in watches]
         if keep_up:
@@ -217,7 +220,6 @@ class Engine:
             camera.tone.learn(samples.histograms[row], grey, weight * min(site.metric.stays / _TONE_STAYS, 1) ** 2)
         look, residual = fusion.add(vector, weight, moment)
         site.gallery.describe(watch.stay, look)
-        site.learner.note(1)
         wait = sampling.wait_after(fusion.weight, self._slowing, watch.decision.status == "confirmed", tuning)
         if fusion.crops > 1:
             swap = site.swaps.likeliest(fusion.cuts(), moment.calm)
@@ -245,7 +247,7 @@ class Engine:
         """Weigh a track's stay against the gallery, and give it to the likeliest person or a number of its own."""
         site, tuning, stay, gallery = self._site, self._tuning, watch.stay, self._site.gallery
         weight, present = watch.fusion.weight if watch.fusion else 0.0, stay.identity
-        if watch.decision.status == "confirmed" and 0 < watch.weighed > weight - 1.5:
+        if watch.decision.status == "confirmed" and 0 < watch.weighed > weight - _SETTLED_WEIGHT:
             return
         doubled = not watch.weighed or int(log2(1 + weight)) > int(log2(1 + watch.weighed))
         watch.weighed = weight
@@ -260,39 +262,35 @@ class Engine:
         else:
             site.apply(gallery.move([stay], choice), {stay: answers})
         if doubled and assignment.is_disputed(answers, choice):
-            site.review_later(stay)
+            site.agenda.add(stay)
 
     def _review(self, stay: Stay, ahead: float = 0.0) -> None:
-        """Regroup a stay with those of the people who it might be."""
+        """Regroup a stay with those of the people who it might be, as if it were `ahead` seconds later."""
         site, table = self._site, self._site.gallery.table
-        if not table.holds(stay):
-            return
-        if table.looks.weights[stay.row]:
-            groups = hindsight.review(stay, site.answers(stay), table, site.judge, site.clock.now + ahead, site.statistics.usual_weight, self._tuning)
+        if table.holds(stay) and table.looks.weights[stay.row]:
+            now, usual = site.clock.now + ahead, site.statistics.usual_weight
+            groups = hindsight.review(stay, site.answers(stay), table, site.judge, now, usual, self._tuning)
             site.apply(site.gallery.regroup(groups))
             for group in groups:
                 if not group.identities and stay not in group.stays:  # set aside, and perhaps someone else
                     for other in group.stays:
-                        site.review_later(other)
+                        site.agenda.add(other)
         site.tidy(stay)
 
     def _work(self, steps: int) -> None:
-        """Learning and hindsight take turns."""
-        site, learner = self._site, self._site.learner
-        while site.ended and site.clock.now - site.ended[0][0] > self._tuning.late:
-            site.review_later(site.ended.popleft()[1])
+        """Learning takes three steps for each of hindsight, while both have work."""
+        site, learner, agenda = self._site, self._site.learner, self._site.agenda
         for _ in range(steps):
             self._turn += 1
-            if site.unreviewed and (self._turn % 4 == 0 or not learner.busy):
-                del site.unreviewed[stay := next(iter(site.unreviewed))]
-                self._review(stay)
-            elif not learner.step():
+            if (self._turn % 4 == 0 or not learner.busy) and agenda.is_due(site.clock.now):
+                self._review(agenda.take())
+            elif not learner.busy:
                 break
-            if learner.rounds != self._rounds:
-                self._rounds, table = learner.rounds, site.gallery.table
-                latest = [table.stays[row] for row in table.latest_first()[: _REVIEWED].tolist()]
-                for stay in {stay.identity: stay for stay in reversed(latest) if stay and stay.track}.values():
-                    site.review_later(stay)
+            elif learner.step():
+                for stay in site.gallery.latest_of_each(_REVIEWED):
+                    agenda.add(stay)
+        for stay in agenda.take_excess():
+            site.tidy(stay)
         site.expire(4 * steps)
 
     def _end_silent(self) -> None:
@@ -326,8 +324,8 @@ class Engine:
             self._site.end(list(self._site.cameras[camera].follower.tracks.values()))
             self._work(4 * _MOST_STEPS)
             if not self._site.watches:
-                for _ in range(min(len(self._site.ended), _LAST_REVIEWS)):
-                    self._review(self._site.ended.pop()[1], self._tuning.late)
+                for stay in self._site.agenda.take_late(2 * _REVIEWED):
+                    self._review(stay, self._tuning.late)
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, on a scratch engine, so that no frame waits for that."""

@@ -18,7 +18,9 @@ _LEAST_SCRAP, _MOST_SCRAP = 0.9, 6.0  # weights: one clear crop can always be en
 _RIVALS = 3  # identities regrouped with a stay's own, at the most
 
 
-def review(stay: Stay, answers: list[Answer], table: Table, judge: Judge, now: float, usual: float, tuning: Tuning) -> list[Group]:
+def review(
+    stay: Stay, answers: list[Answer], table: Table, judge: Judge, now: float, usual: float, tuning: Tuning
+) -> list[Group]:
     """Regroup a stay, the rest of its identity, and the few others that it might be. Empty if all stays as it is.
 
     `usual` is the weight of the site's usual stay.
@@ -38,7 +40,9 @@ def review(stay: Stay, answers: list[Answer], table: Table, judge: Judge, now: f
     scrap = min(max(tuning.scrap * usual * bool(rivals), _LEAST_SCRAP), _MOST_SCRAP)
     if same and stay.identity and weights[: len(stay.identity.stays)].sum() >= scrap:
         return []
-    return _numbered(stays, labels.tolist(), np.where(settled & (numbers > 0), inf, weights).tolist(), (tuning.glimpse, scrap))
+    return _numbered(
+        stays, labels.tolist(), np.where(settled & (numbers > 0), inf, weights).tolist(), (tuning.glimpse, scrap)
+    )
 
 
 def _numbered(stays: list[Stay], labels: list[int], weights: list[float], least: tuple[float, float]) -> list[Group]:
@@ -93,7 +97,7 @@ def _regroup(
             if groups[i] == i and groups[j] == j:
                 gains[i, j] = _gain(terms, sizes, named, i, j, tuning)
     while True:
-        i, j = divmod(gains.argmax(), count)
+        i, j = divmod(int(gains.argmax()), count)
         if gains[i, j] == -np.inf:
             break
         _join(terms, groups, sizes, named, i, j)

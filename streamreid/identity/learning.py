@@ -8,73 +8,68 @@ from streamreid.identity.appearance.metric import Metric
 from streamreid.identity.evidence.judge import Judge
 from streamreid.identity.evidence.statistics import PairStatistics
 from streamreid.identity.gallery.table import Table
-from streamreid.identity.tuning import Tuning
 
-_WHITENED = 1024
+_WHITENED = 1024  # the latest stays, whose scatter goes into the metric
 _SURVEYED = 384  # the latest stays, whose pairs are counted
 _OLDER = 384  # and the sample of the others with which they are paired too
 _EMBEDDED_A_STEP = 16  # stays
 _PAIRS_A_STEP = 4_000
-_ROUND_CROPS = 700  # between two rounds, at the most
+_ROUND_CROPS = 700  # between two rounds once the metric has settled, or one for each stay if that is more
 
 
 class Learner:
     """A round refreshes the metric, embeds the gallery anew, surveys its pairs and fits their statistics."""
 
-    def __init__(self, metric: Metric, statistics: PairStatistics, table: Table, judge: Judge, tuning: Tuning) -> None:
-        self._metric, self._statistics, self._table, self._judge, self._tuning = metric, statistics, table, judge, tuning
+    def __init__(self, metric: Metric, statistics: PairStatistics, table: Table, judge: Judge) -> None:
+        self._metric, self._statistics, self._table, self._judge = metric, statistics, table, judge
         self._round: Iterator[None] | None = None
-        self._crops, self._due = 0, False
-        self.rounds = 0
-
-    def note(self, crops: int) -> None:
-        """So many more crops have been learned from."""
-        self._crops += crops
-        self._due = None
+        self._crops = 0
 
     @property
     def busy(self) -> bool:
-        if self._round is None and self._due is None:
-            self._due = self._crops >= _ROUND_CROPS or self._metric.is_stale()
-        return bool(self._round or self._due)
+        return self._round is not None
 
-    def step(self) -> bool:
-        """Returns whether there was anything to do."""
-        if not self.busy:
-            return False
-        self._round = self._round or self._learn()
-        if next(self._round, True):
-            self._round = None
-        return True
+    def note(self, crops: int) -> None:
+        """So many more crops have been learned from, which may call for a round."""
+        self._crops += crops
+        if not self._round and (self._crops >= max(_ROUND_CROPS, len(self._table)) or self._metric.is_stale()):
+            self.restart()
 
     def restart(self) -> None:
-        """Begin a whole round now, as the metric's statistics were changed from outside."""
-        self._round = self._learn()
+        self._round, self._crops = self._learn(), 0
+
+    def step(self) -> bool:
+        """Take one step of the round in progress. Returns whether that was its last."""
+        if self._round and next(self._round, True):
+            self._round = None
+        return self._round is None
 
     def start_over(self) -> None:
         """Take a whole round at once, after a restore."""
         self._statistics.fit(len(self._table), float(self._metric.weights[:2].sum()))
         self.restart()
-        while self._round:
-            self.step()
+        while not self.step():
+            pass
 
     def _learn(self) -> Iterator[None]:
+        """A row may be freed or given again between two steps. It then counts for nothing, or as its new stay."""
         table, statistics = self._table, self._statistics
-        self._crops, self._due = 0, False
         rows = table.latest_first()
         rows = rows[table.looks.weights[rows] >= 1][:_WHITENED]
         yield from self._metric.refresh(table.looks.raw[rows], table.looks.views[rows], statistics.crowd)
         rows = table.latest_first()
+        small = len(rows) <= _EMBEDDED_A_STEP  # a young metric changes much, so no frame may see it half applied
         for start in range(0, len(rows), _EMBEDDED_A_STEP):
-            yield from [None] if start else []
             table.looks.refresh(rows[start : start + _EMBEDDED_A_STEP])
+            if not small:
+                yield
         latest, older = rows[:_SURVEYED], rows[_SURVEYED:]
         statistics.begin(np.concatenate([latest, older[:: len(older) // _OLDER + 1]]), table.looks.weights[latest])
         step = max(_PAIRS_A_STEP // max(len(statistics.cohort), 1), 1)
         for start in range(0, len(latest), step):
-            yield from [None] if len(latest) > _EMBEDDED_A_STEP else []
             pairs = self._judge.pairs(latest[start : start + step], statistics.cohort)
             table.looks.set_commonness(pairs.rows, statistics.commonness(pairs))
             statistics.count(pairs)
+            if not small:
+                yield
         statistics.fit(len(rows), self._metric.stays)
-        self.rounds += 1

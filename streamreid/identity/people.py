@@ -10,10 +10,11 @@ from streamreid.errors import InputError
 from streamreid.features.describer import Samples
 from streamreid.features.tone import Tone
 from streamreid.identity.appearance.looks import Look
-from streamreid.identity.gallery.gallery import SIGHTINGS
-from streamreid.identity.gallery.stays import Identity, Stay
-from streamreid.identity.site import Site, Watch
+from streamreid.identity.gallery import anchors, exclusion
+from streamreid.identity.gallery.stays import Identity
+from streamreid.identity.site import Site
 from streamreid.identity.tracking.cameras import PICTURES, view_of
+from streamreid.identity.watch import Watch
 
 _POOLED = 20  # other people, among whom a forgotten one leaves no readable trace in a camera's statistics
 _LEARNING_STEPS = 32  # after an enrolment, which on a small site is a whole round
@@ -36,7 +37,7 @@ class People:
         person = self._roster.find(identity)
         sightings = tuple(
             Sighting(span.camera, span.first.timestamp, span.last.timestamp)
-            for span in self._gallery.spans(person)[-SIGHTINGS:]
+            for span in self._gallery.spans(person)[-anchors.SIGHTINGS :]
         )
         return Person(person.number, person.name, len(person.stays), sightings)
 
@@ -80,7 +81,7 @@ class People:
         stay, person, decision = watch.stay, watch.stay.identity, watch.decision
         if named is None:
             self._roster.check_room_for_name()
-        elif person is not named and self._gallery.in_the_way(stay, named):
+        elif person is not named and exclusion.in_the_way(self._gallery, stay, named):
             raise InputError(f"{name!r} is on another track of camera {camera!r} now")
         guessed = decision.known and decision.status != "confirmed"
         if person and person is not named and (guessed or (person.name and not self._gallery.is_pinned(stay))):
@@ -119,7 +120,7 @@ class People:
         for stay in other.stays:
             self._gallery.pin(stay)
         self._site.apply([change])
-        self._gallery.retire(other)
+        anchors.retire(self._gallery, other)
 
     def forget(self, identity: int) -> None:
         """Delete a person. If they are still in view, they come back as someone new."""
@@ -158,16 +159,16 @@ class People:
 
     def _give(self, person: Identity, looks: list[Look]) -> None:
         site = self._site
-        anchors: list[Stay] = []
+        stays = []
         for look in looks:
             site.metric.learn_mean(look.view, look.raw, 1.0)
-            anchors.append(self._gallery.anchor(look))
-        self._gallery.move(anchors, person)
-        self._gallery.table.looks.refresh(np.array([anchor.row for anchor in anchors]))
-        self._gallery.retire(person)
+            stays.append(self._gallery.anchor(look))
+        self._gallery.move(stays, person)
+        self._gallery.table.looks.refresh(np.array([stay.row for stay in stays]))
+        anchors.retire(self._gallery, person)
         site.learner.note(len(looks))
         for _ in range(_LEARNING_STEPS):
-            if not site.learner.step():
+            if site.learner.step():
                 break
 
     def _watch(self, camera: str, track_id: TrackId) -> Watch:
@@ -185,4 +186,6 @@ class People:
 
     def _side_by_side(self, one: Identity, other: Identity) -> str | None:
         """The camera in which the two are both on tracks now."""
-        return next((stay.camera for stay in one.stays if stay.live and self._gallery.in_the_way(stay, other)), None)
+        return next(
+            (stay.camera for stay in one.stays if stay.live and exclusion.in_the_way(self._gallery, stay, other)), None
+        )

@@ -1,53 +1,30 @@
 """Everything that one engine knows, and the bookkeeping that keeps its tracks, stays and events in step."""
 
-from collections import deque
-from dataclasses import dataclass
-
 import numpy as np
 from msgspec.structs import replace
 
-from streamreid.decisions import Decision, Evidence
+from streamreid.decisions import Decision
 from streamreid.errors import InputError
 from streamreid.features.describer import Describer
 from streamreid.features.tone import Tone
-from streamreid.identity import assignment
-from streamreid.identity.appearance.fusion import Fusion
+from streamreid.identity.agenda import Agenda
 from streamreid.identity.appearance.looks import Look
 from streamreid.identity.appearance.metric import Metric
 from streamreid.identity.events import Events
 from streamreid.identity.evidence.judge import Answer, Judge
 from streamreid.identity.evidence.statistics import PairStatistics
 from streamreid.identity.evidence.swaps import Swaps
+from streamreid.identity.gallery import anchors, exclusion
 from streamreid.identity.gallery.changes import Change, Merged, Moved
 from streamreid.identity.gallery.gallery import Gallery
-from streamreid.identity.gallery.stays import ENTRY, EXIT, Identity, Stay
+from streamreid.identity.gallery.stays import Identity, Stay
 from streamreid.identity.learning import Learner
 from streamreid.identity.tracking.cameras import Camera, Cameras, view_of
 from streamreid.identity.tracking.clock import SiteClock
 from streamreid.identity.tracking.following import Moment, Track
 from streamreid.identity.tuning import Tuning
+from streamreid.identity.watch import Watch, decision_of
 from streamreid.settings import Settings
-
-_CONFIRM_CROPS = 2
-_UNREVIEWED = 2_000  # stays
-
-
-@dataclass(slots=True, eq=False)
-class Watch:
-    """A live track, with its present stay and what is known of that."""
-
-    track: Track
-    stay: Stay
-    decision: Decision
-    began: float
-    """When the track did, on the site's timeline."""
-    fusion: Fusion | None = None
-    weighed: float = 0.0
-    """The stay's weight when it was last weighed against the gallery."""
-    other_light: int = 0
-    """Crops in a row that were grey where the stay is in colour, or the reverse."""
-    cut: bool = False
-    """The stay was cut from an earlier one, whose identity it has had since."""
 
 
 class Site:
@@ -59,14 +36,11 @@ class Site:
         self.gallery = Gallery(settings, self.clock, self.metric)
         self.statistics = PairStatistics(tuning)
         self.judge = Judge(self.gallery, self.cameras, self.statistics, tuning)
-        self.learner = Learner(self.metric, self.statistics, self.gallery.table, self.judge, tuning)
+        self.learner = Learner(self.metric, self.statistics, self.gallery.table, self.judge)
         self.swaps = Swaps(tuning)
         self.events = Events()
         self.watches: dict[Track, Watch] = {}
-        self.ended: deque[tuple[float, Stay]] = deque(maxlen=_UNREVIEWED)
-        """Stays that await their late review, with the time when each ended."""
-        self.unreviewed: dict[Stay, None] = {}
-        """Stays that hindsight has yet to look at, in order."""
+        self.agenda = Agenda(tuning.late)
 
     def accept(self, space: str, parts: tuple[int, ...]) -> None:
         """Check that vectors can be compared with the gallery. The first ones settle that: pixels or embeddings."""
@@ -80,7 +54,7 @@ class Site:
         self.space, self.metric = space, Metric(parts, self.tuning)
         self.metric.start_view(view_of(len(self.cameras), True))
         self.gallery.adopt(self.metric)
-        self.learner = Learner(self.metric, self.statistics, self.gallery.table, self.judge, self.tuning)
+        self.learner = Learner(self.metric, self.statistics, self.gallery.table, self.judge)
 
     def camera(self, name: str) -> Camera:
         if name not in self.cameras:
@@ -100,26 +74,19 @@ class Site:
             watch, camera = self.watches.pop(track), self.cameras[track.camera]
             camera.follower.end(track)
             self.gallery.close(watch.stay)
-            self.review_later(watch.stay)
-            self.ended.append((self.clock.now, watch.stay))
+            self.agenda.add_ended(watch.stay, self.clock.now)
             self.events.ended(track, camera.clock.timestamp, watch.decision)
 
     def cut(self, watch: Watch, moment: Moment) -> None:
         """Close a track's stay at a moment, and go on in a new one."""
         before, watch.stay = watch.stay, self.gallery.cut(watch.stay, watch.track, moment.sights)
         watch.weighed, watch.cut = 0.0, True
-        self.review_later(before)
-
-    def review_later(self, stay: Stay) -> None:
-        self.unreviewed[stay] = None
-        if len(self.unreviewed) > _UNREVIEWED:
-            del self.unreviewed[oldest := next(iter(self.unreviewed))]
-            self.tidy(oldest)
+        self.agenda.add(before)
 
     def tidy(self, stay: Stay) -> None:
         """Keep the gallery bounded, once hindsight has had its chance with a stay."""
         if stay.identity:
-            self.gallery.retire(stay.identity)
+            anchors.retire(self.gallery, stay.identity)
         elif not stay.live and self.gallery.table.holds(stay):
             self.gallery.discard(stay)
 
@@ -144,7 +111,11 @@ class Site:
         self.learner.restart()
 
     def likenesses(self, looks: list[Look], nearest: int, without: Stay | None = None) -> list[dict[Identity, float]]:
-        """For each look, the log likelihood ratio of the people who are most like the first."""
+        """For each look, the log likelihood ratio of the people who are most like the first.
+
+        Looks that were taken from a stay are compared `without` it. They are compared with each other only, so their
+        rarity is left out.
+        """
         gallery, result, candidates = self.gallery, [], None
         for look in looks:
             probe = gallery.anchor(look)
@@ -180,43 +151,23 @@ class Site:
                 if stay.live and self.watch_of(stay).decision.identity != person.number:
                     self.publish(self.watch_of(stay))
             if len(person.stays) > 1:
-                self.end([self.watch_of(stay).track for stay in self.gallery.overtaken(person, self.cameras.exclusive)])
-                for change in self.gallery.separate(person):
+                lost = exclusion.overtaken(self.gallery, person, self.cameras.exclusive)
+                self.end([self.watch_of(stay).track for stay in lost])
+                for change in exclusion.separate(self.gallery, person):
                     self.events.changed(change)
 
     def publish(self, watch: Watch, answers: list[Answer] | None = None) -> None:
         """Bring a track's decision up to date. A change of identity or status is an event."""
-        old, stay, person = watch.decision, watch.stay, watch.stay.identity
-        crops = watch.fusion.crops if watch.fusion else 0
-        new, evidence = Decision(old.track_id), Evidence(crops)
-        if person:
-            known, confidence, sure = self._known(watch, person), 1.0, True
-            if not self.gallery.is_pinned(stay):
-                answers = self.answers(stay) if answers is None else answers
-                confidence, evidence = assignment.chances(answers, person, known, crops, self.tuning)
-                if old.status == "confirmed" and old.identity == person.number and old.known == known:
-                    sure = confidence >= 0.5
-                else:
-                    sure = crops >= _CONFIRM_CROPS and assignment.is_sure(confidence, self.settings.false_match_rate, self.tuning)
-            new = Decision(old.track_id, person.number, "confirmed" if sure else "tentative", confidence, person.name, known)
+        old, table = watch.decision, self.gallery.table
+        answers = self.answers(watch.stay) if answers is None else answers
+        new, evidence = decision_of(watch, answers, table, self.settings.false_match_rate, self.tuning)
         watch.decision = new
         if (new.identity, new.status) != (old.identity, old.status):
             split = watch.cut and new.identity != old.identity
             watch.cut &= not split
-            self.events.decided("split" if split else "decided", self.gallery.table.span(stay), old, new, evidence)
+            self.events.decided("split" if split else "decided", table.span(watch.stay), old, new, evidence)
 
     def renamed(self, person: Identity) -> None:
         for watch in [self.watch_of(stay) for stay in person.stays if stay.live]:
             watch.decision = replace(watch.decision, name=person.name)
         self.events.named(person)
-
-    def _known(self, watch: Watch, person: Identity) -> bool:
-        """Whether the person was seen before this stay, other than earlier on the same track."""
-        stay, times = watch.stay, self.gallery.table.times
-        start = times[stay.row, ENTRY]
-        return any(
-            not other.track
-            or (times[other.row, EXIT] < watch.began if other.track == stay.track and other.camera == stay.camera
-                else times[other.row, ENTRY] < start)
-            for other in person.stays
-        )  # fmt: skip

@@ -15,7 +15,7 @@ import numpy as np
 class Tuning:
     # Choosing crops. More crops decide sooner, and cost more.
     quick: float = 0.07  # seconds between crops of a new track, or of one that may have been swapped
-    slowing: float = 0.0429  # seconds added for each unit of weight
+    slowing: float = 0.035  # seconds added for each unit of weight
     network_slowing: float = 0.07  # the same with a network, whose crops cost more and say more
     slow: float = 2.6  # seconds between crops, at the most
     clear: float = 0.52  # the quality from which a crop is taken when due; poorer ones wait longer
@@ -23,59 +23,59 @@ class Tuning:
     least_step: float = 0.033  # seconds; frames that come faster are from a file, and count as this far apart
 
     # The metric
-    ridge: float = 0.09  # of the mean variance within tracks, added to every direction
-    early_ridge: float = 43.3  # more of it, divided by the crops seen
-    between: float = 0.24  # the weight of the scatter between stays in a large crowd
-    least_between: float = 0.0294  # and on any site
-    large_crowd: float = 280.0  # people, for half of `between`
-    camera_prior: float = 1.05  # stays, by which a view's centre is drawn to the site's
-    mean_doubt: float = 1.17  # squared units of noise, by which a centre taken from one stay may be off
-    usual_distance: float = 2.08  # squared units of noise from the centre, past which an unfitted look is discounted
-    novelty: float = 1.22  # the strength of that discount; 1 is what fitting the look would do
+    ridge: float = 0.13  # of the mean variance within tracks, added to every direction
+    early_ridge: float = 41.3  # more of it, divided by the crops seen
+    between: float = 0.199  # the weight of the scatter between stays in a large crowd
+    least_between: float = 0.0308  # and on any site
+    large_crowd: float = 383.0  # people, for half of `between`
+    camera_prior: float = 1.02  # stays, by which a view's centre is drawn to the site's
+    mean_doubt: float = 2.06  # squared units of noise, by which a centre taken from one stay may be off
+    usual_distance: float = 1.87  # squared units of noise from the centre, past which an unfitted look is discounted
+    novelty: float = 1.56  # the strength of that discount; 1 is what fitting the look would do
     network_share: float = 0.669  # of the similarity, beside the classic features
 
     # What is assumed of pairs until the site's own say otherwise
-    half_signal: float = 0.797  # the weight at which half of a look is noise
-    stranger_spread: float = 0.0804  # the deviation of strangers' similarities
-    early_spread: float = 0.279  # more of it, divided by the root of the stays seen
+    half_signal: float = 0.673  # the weight at which half of a look is noise
+    stranger_spread: float = 0.0845  # the deviation of strangers' similarities
+    early_spread: float = 0.244  # more of it, divided by the root of the stays seen
     grey_spread: float = 2.0  # the factor on that between two grey looks
-    match_mean: float = 0.336  # the similarity of one person in two cameras
-    same_view_lift: float = 0.108  # added within one camera
+    match_mean: float = 0.36  # the similarity of one person in two cameras
+    same_view_lift: float = 0.142  # added within one camera
     picture_drop: float = 0.12  # taken off between a camera and enrolled pictures, or colour and grey
-    match_lead: float = 2.6  # strangers' deviations, by which that lies above their mean at the least
-    match_spread: float = 0.143  # its deviation
-    look_alikes: float = 0.02  # the share of strangers whose similarities have a longer tail
+    match_lead: float = 2.73  # strangers' deviations, by which that lies above their mean at the least
+    match_spread: float = 0.121  # its deviation
+    look_alikes: float = 0.0155  # the share of strangers whose similarities have a longer tail
     look_alike_length: float = 0.55  # one person's deviations, in which that tail falls by e
-    prior_pairs: float = 13.9  # the weight of those assumptions
-    first_share: float = 0.0964  # of pairs that are one person
-    lag_prior: float = 0.949  # matches, by which each bin of lag is drawn to the share of all
+    prior_pairs: float = 5.34  # the weight of those assumptions
+    first_share: float = 0.0752  # of pairs that are one person
+    lag_prior: float = 0.591  # matches, by which each bin of lag is drawn to the share of all
     enrolled_odds: float = 0.05  # that a stay is one given enrolled person
-    route_prior: float = 1.85  # matches, by which each route is drawn to its bin
-    close_odds: float = 0.869  # that a track which begins just where and when another was lost carries it on
+    route_prior: float = 2.12  # matches, by which each route is drawn to its bin
+    close_odds: float = 0.681  # that a track which begins just where and when another was lost carries it on
     same_id_odds: float = 3.0  # that a track id which comes back after its track had ended is the same person
-    cut_odds: float = 3.54  # that the two sides of a cut are one person after all
+    cut_odds: float = 2.6  # that the two sides of a cut are one person after all
     light_odds: float = 300.0  # the same, where the cut is for a switch between colour and grey; never learned
-    carry: float = 0.408  # the share of earlier surveys that each new one keeps
+    carry: float = 0.344  # the share of earlier surveys that each new one keeps
 
     # Rarity
-    rarity: float = 0.875  # deviations taken off the scores of a look with four times the usual look-alikes
-    rare_crowd: float = 105.0  # people, for half of that
-    own_odds: float = 5.14  # by which a look-alike is taken to be likelier the person themselves, and so left out
+    rarity: float = 0.869  # deviations taken off the scores of a look with four times the usual look-alikes
+    rare_crowd: float = 96.8  # people, for half of that
+    own_odds: float = 7.45  # by which a look-alike is taken to be likelier the person themselves, and so left out
 
     # The odds of two groups
-    closest_first: float = 0.15  # a pair counts e times as much for each 1 / this deviations that it scores higher
-    match_persistence: float = 0.47  # the share of one person's variance that does not average out over their stays
-    stranger_persistence: float = 0.9  # and of strangers'
-    eagerness: float = 2.2  # the odds of a return, over the odds that one pair is one person
-    regulars: float = 45.0  # people; in a crowd this small, that is doubled
-    least_crowd: float = 10.8  # people; and in a smaller one than this it grows no further
-    fragment: float = 1.3  # log odds added for each unit of signal that a group lacks: scraps are seldom newcomers
-    whole: float = 1.6  # the signal from which a group is no scrap
-    at_once: float = 0.366  # the strength of the evidence against being in two cameras that seldom share a person
+    closest_first: float = 0.246  # a pair counts e times as much for each 1 / this deviations that it scores higher
+    match_persistence: float = 0.442  # the share of one person's variance that does not average out over their stays
+    stranger_persistence: float = 0.864  # and of strangers'
+    eagerness: float = 2.27  # the odds of a return, over the odds that one pair is one person
+    regulars: float = 42.8  # people; in a crowd this small, that is doubled
+    least_crowd: float = 9.25  # people; and in a smaller one than this it grows no further
+    fragment: float = 0.653  # log odds added for each unit of signal that a group lacks: scraps are seldom newcomers
+    whole: float = 1.34  # the signal from which a group is no scrap
+    at_once: float = 0.506  # the strength of the evidence against being in two cameras that seldom share a person
     lost_seconds: float = 2.59  # for which a tracker loses a person who is still there, on average
     wobble: float = 0.372  # box heights by which a box may be off
     wander: float = 0.244  # box heights a second by which a walker strays from their course
-    brief: float = 1.81  # seconds for which a new track may share its person with the one that it replaces
+    brief: float = 1.4  # seconds for which a new track may share its person with the one that it replaces
     handover: float = 0.06  # the closeness that this takes
     brief_odds: float = 0.24  # the likelihood of that
 
@@ -86,25 +86,25 @@ class Tuning:
     gap: float = 0.5  # seconds unseen that count as a full overlap
     jolt: float = 3.03  # log odds added for a change of speed of one box height a second
     growth: float = 2.5  # and for a box that grows or shrinks e times
-    swap_level: float = 0.394  # the similarity of a track's two sides that says nothing, at the usual steadiness
-    swap_slope: float = 8.91  # log odds for each unit of similarity below that
+    swap_level: float = 0.399  # the similarity of a track's two sides that says nothing, at the usual steadiness
+    swap_slope: float = 8.92  # log odds for each unit of similarity below that
     second_look: float = 0.298  # the weight of the gallery's opinion on who each side is
     suspect_odds: float = 0.3  # of a swap, from which the gallery is asked and the next crop is taken at once
-    swap_odds: float = 2.54  # from which the stay is cut
-    swap_weight: float = 1.09  # that the later side needs for that
+    swap_odds: float = 2.67  # from which the stay is cut
+    swap_weight: float = 0.927  # that the later side needs for that
     teach_odds: float = 9.57  # of a swap, above which a crop teaches the metric nothing
 
     # Decisions
-    loyalty: float = 2.32  # the odds by which another answer must beat the present one
-    wariness: float = 0.3  # the share of a live choice that rests on the person's middling stay
+    loyalty: float = 2.55  # the odds by which another answer must beat the present one
+    wariness: float = 0.322  # the share of a live choice that rests on the person's middling stay
     glimpse: float = 0.15  # the weight below which a live stay gets no number of its own
-    scrap: float = 0.446  # the share of a usual stay's weight below which an ended one keeps none
+    scrap: float = 0.509  # the share of a usual stay's weight below which an ended one keeps none
     hindsight: float = 1800.0  # seconds for which an ended stay may be regrouped
-    late: float = 300.0  # seconds after which it is reviewed once more, when its visit is likely over
-    late_odds: float = 10.0  # the factor on the odds of a return between two such stays: no live match waits on them
-    rival: float = 0.0863  # the odds from which another identity is regrouped with a stay's own
-    hindsight_bias: float = -0.5  # log odds added in hindsight, whose mistakes last
-    large_first: float = 1.54  # how much sooner large groups are joined, so that a scrap does not stand in their way
+    late: float = 414.0  # seconds after which it is reviewed once more, when its visit is likely over
+    late_odds: float = 8.29  # the factor on the odds of a return between two such stays: no live match waits on them
+    rival: float = 0.118  # the odds from which another identity is regrouped with a stay's own
+    hindsight_bias: float = -0.533  # log odds added in hindsight, whose mistakes last
+    large_first: float = 1.12  # how much sooner large groups are joined, so that a scrap does not stand in their way
 
     # Confidence. These were fitted to the live matches of the day and the scenes, by logistic regression.
     caution: float = 0.55  # the power to which a match's odds are raised

@@ -32,7 +32,7 @@ MIGRATIONS = [
     CREATE TABLE progress (next_identity INTEGER NOT NULL, saved_at REAL NOT NULL);
     INSERT INTO progress VALUES (1, 0);
     """,
-    # Records gained fields, and may hold more looks than a reader of format 1 has room for. Older ones read as they are.
+    # Records gained fields, and may hold more looks than format 1 has room for. Older records read as they are.
     "SELECT 1",
 ]
 

@@ -50,7 +50,7 @@ class Thumbnails:
                 self._latest.pop(track, None)  # type: ignore[arg-type]
         elif event.kind == "merged" and event.identity is not None and event.previous is not None:
             self._file(event.identity, list(self._filed.pop(event.previous, ())))
-        elif event.kind in ("revised", "retracted") and event.previous in self._filed:
+        elif event.kind in ("revised", "retracted") and event.previous is not None and event.previous in self._filed:
             self._refile(event, event.previous)
         elif event.kind in ("decided", "split", "ended") and event.camera is not None and event.decision:
             self._follow(event, (event.camera, event.run, event.decision.track_id))

@@ -111,7 +111,8 @@ from streamreid import Engine, Settings
 from streamreid.features import hessian, surf_descriptor
 
 Engine(Settings(features="colour")).warm_up()
-print([name for module in (hessian, surf_descriptor) for name, each in vars(module).items() if getattr(each, "signatures", 0)])
+kernels = vars(hessian) | vars(surf_descriptor)
+print([name for name, each in kernels.items() if getattr(each, "signatures", None)])
 """
 
 

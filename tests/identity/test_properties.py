@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamreid import Engine, InputError, Settings
-from streamreid.identity.gallery.gallery import SIGHTINGS
+from streamreid.identity.gallery.anchors import SIGHTINGS
 from streamreid.identity.history import History
 from streamreid.settings import Apart
 

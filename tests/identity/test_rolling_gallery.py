@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from streamreid import Engine, InputError, Settings, StreamReidError
-from streamreid.identity.gallery.gallery import ANCHORS, RECENT
+from streamreid.identity.gallery.anchors import ANCHORS, RECENT
 from tests.identity.stage import CAST, Stage, numbers, pictures
 
 

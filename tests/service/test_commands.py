@@ -38,6 +38,8 @@ def test_gallery_commands(gallery, client, tmp_path):
     (folder / "notes.txt").write_text("not a picture")
     (folder / "._0.PNG").write_text("a Mac's resource fork")
     assert gallery("enroll", "Ada", folder) == "enrolled person 1 (Ada)\n"
+    again = gallery("enroll", "Ada", folder / "0.PNG")
+    assert again == "enrolled person 1 (Ada), adding to the person who had that name\n"
     walk(client, [1, 2, 3])
     assert "(Bo)" in gallery("enroll", "Bo", "--camera", "door", "--track", "2")
     header, best, _ = gallery("search", folder / "0.PNG", "--count", 2).splitlines()

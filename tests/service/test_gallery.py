@@ -1,7 +1,10 @@
 import resource
 import signal
+import sqlite3
 import time
+from contextlib import closing
 
+import msgpack
 import numpy as np
 import psutil
 import pytest
@@ -88,6 +91,22 @@ def test_forgetting_and_expiry_erase_the_bytes(serve, tmp_path):
         assert b"Wilhelmina" not in on_disk(tmp_path / "state") and enrolled not in on_disk(tmp_path / "state")
         walk(client, [], start=4, frames=300)
         eventually(lambda: unnamed not in on_disk(tmp_path / "state"))
+
+
+def test_forgetting_takes_a_quiet_cameras_colours_off_the_disk_at_once(serve, tmp_path):
+    def saved_colours():
+        with closing(sqlite3.connect(tmp_path / "state" / FILE_NAME)) as database:
+            (site,) = database.execute("SELECT record FROM site").fetchone()
+        return any(msgpack.unpackb(site)["cameras"][0]["tone"])
+
+    first = serve()
+    with Client(first.address, timeout=PATIENT) as client:
+        gone = walk(client, range(1, 9))[0].identity
+    first.stop()
+    assert saved_colours()
+    with Client(serve().address, timeout=PATIENT) as client:
+        client.forget(gone)
+        assert not saved_colours()
 
 
 def test_another_extractor_is_refused_and_nothing_is_overwritten(serve, tmp_path):

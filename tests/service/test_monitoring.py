@@ -75,3 +75,13 @@ def test_thumbnails_are_bounded(monkeypatch):
         show(album, track, track // 10)
     assert [len(album.of(identity)) for identity in range(5)] == [0, 0, 4, 4, 4]
     assert len(album._latest) == 5
+
+
+def test_a_thumbnail_goes_with_its_revised_stay():
+    album, track = thumbnails.Thumbnails(), {"camera": "door", "decision": Decision(1, 7, "confirmed")}
+    album.hold(protocol.Frame("door", 5.0, [], [1]), [0], portrait(1)[None])
+    album.apply(Event("ended", 6.0, 7, **track))
+    album.apply(Event("revised", 9.0, 8, 7, since=1.0, until=2.0, **track))
+    assert (len(album.of(7)), album.of(8)) == (1, [])
+    album.apply(Event("revised", 9.0, 8, 7, since=3.0, until=6.0, **track))
+    assert (album.of(7), len(album.of(8))) == ([], 1)

@@ -56,7 +56,9 @@ class Fusion:
     def sides(self, row: int) -> tuple[Look, Look]:
         """The look of the crops before a row, and of those from it on."""
         sides = slice(0, row), slice(row, len(self.moments))
-        raws = np.array([self._weights[side] @ self._raw[side] / self._weights[side].sum() for side in sides], np.float32)
+        raws = np.array(
+            [self._weights[side] @ self._raw[side] / self._weights[side].sum() for side in sides], np.float32
+        )
         before, after = (
             Look(raw, embedded, self.view, float(self._weights[side].sum()))
             for raw, embedded, side in zip(raws, self._metric.embed(raws, self.view), sides, strict=True)

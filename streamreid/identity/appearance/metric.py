@@ -18,7 +18,7 @@ _SCATTER_WINDOW = 20_000.0  # crops
 _BATCH = 32  # residuals added to the scatter at a time
 _LOOKS_A_STEP = 256
 _FIRST_LOOKS = 30  # over which the scatter between them is faded in
-_MOST_APART = 3.0
+_MOST_APART = 3.0  # times the variance within tracks
 
 
 class Scatter:
@@ -46,7 +46,7 @@ class Scatter:
 
 
 class Metric:
-    """Maps raw vectors to unit vectors whose dot product is their similarity.
+    """Maps raw vectors to ones whose dot product is their similarity.
 
     It gathers statistics all the time, but the mapping changes only in `refresh`.
     """
@@ -65,6 +65,7 @@ class Metric:
         self.version = 0
         self._centres, self._centred = self.means.copy(), self.weights.copy()
         self._whitening = [(np.eye(size, dtype=np.float32), 0.0) for size in parts]
+        """For each part, its matrix, and the weight that one look had in it."""
         self._doubt = 1.0
         self._unused = 0
 
@@ -104,16 +105,30 @@ class Metric:
             _move_means(self.means, self.weights, view, look, 1.0, _MEAN_WINDOW)
 
     def embed(self, vectors: np.ndarray, views: np.ndarray | int, fitted: bool = False) -> np.ndarray:
-        """Raw float32 (n, length), and the view of each or of all, to unit float32 (n, width)."""
+        """Raw float32 (n, length), and the view of each or of all, to float32 (n, width) of length 1 at the most.
+
+        `fitted` says that they were among the looks of the last `refresh`, or should be treated so.
+        """
         centred, result = vectors - self._centres[views], np.empty((len(vectors), self.width), np.float32)
         for index, part in enumerate(self._slices):
             whitening, leverage = self._whitening[index]
             leverage *= 0.0 if fitted else self._tuning.novelty
-            _embed(centred, whitening, part.start, self._doubt, leverage, self._tuning.usual_distance, self._shares[index], result, index)
+            _embed(
+                centred,
+                whitening,
+                part.start,
+                self._doubt,
+                leverage,
+                self._tuning.usual_distance,
+                self._shares[index],
+                result,
+                index,
+            )
         return result
 
     def is_stale(self) -> bool:
-        grown = self._unused >= min(max(self.within.count / 3, 4), _SCATTER_WINDOW / 30)
+        """Whether the scatter, or some view's mean, rests on a third more than the mapping does."""
+        grown = self._unused >= max(self.within.count / 3, 4)
         return grown or bool((self.weights > self._centred * 1.3 + 0.3).any())
 
     def refresh(self, looks: np.ndarray, views: np.ndarray, crowd: float) -> Iterator[None]:
@@ -145,7 +160,9 @@ class Metric:
         scatter.T.flat[:: size + 1] += ridge
         # The further people lie apart beside that noise, the more of their own scatter the metric can afford.
         apart = min(np.square(between).sum() / max(len(between) - 1, 1) / variance, _MOST_APART)
-        weight = tuning.between * crowd / (crowd + tuning.large_crowd) / max(len(between), 1) + tuning.least_between / (len(between) + _FIRST_LOOKS)
+        weight = tuning.between * crowd / (crowd + tuning.large_crowd) / max(len(between), 1) + tuning.least_between / (
+            len(between) + _FIRST_LOOKS
+        )
         weight *= apart
         for start in range(0, len(between), _LOOKS_A_STEP):
             yield
@@ -175,12 +192,23 @@ def _move_means(
 
 @kernel
 def _embed(
-    centred: np.ndarray, whitening: np.ndarray, start: int, doubt: float, leverage: float, usual: float, share: float, result: np.ndarray, part: int
+    centred: np.ndarray,
+    whitening: np.ndarray,
+    start: int,
+    doubt: float,
+    leverage: float,
+    usual: float,
+    share: float,
+    result: np.ndarray,
+    part: int,
 ) -> None:
     """Whiten and normalise one part of each vector.
 
     A mean taken over few people lies too close to each of them. The extra value, the same in all vectors, stands for
     the unknown rest of the way to the true mean; without it the first person would not resemble themselves.
+
+    A vector that lies further out than is `usual` is then shortened, by what adding it to the scatter with the weight
+    `leverage` would do to its cosines (Sherman and Morrison).
     """
     size, count, place = len(whitening), len(centred), start + part
     for i in range(size):

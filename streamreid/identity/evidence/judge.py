@@ -33,7 +33,9 @@ class Judge:
 
     def pairs(self, rows: np.ndarray, others: np.ndarray) -> Pairs:
         table, half = self._table, rows is others
-        related = relate(table.fields, table.identities, table.ends, self._cameras.walks, rows, others, half, self._tuned)
+        related = relate(
+            table.fields, table.identities, table.ends, self._cameras.walks, rows, others, half, self._tuned
+        )
         return Pairs(table.looks.similarities(rows, others, half), related, table.looks.table, rows, others, half)
 
     def terms(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -36,7 +36,9 @@ def signal(weight: float, tuning: Any) -> float:
 
 
 @kernel
-def log_ratio(score: float, expected: float, spread: float, stranger_spread: float, length: float, tuning: Any) -> float:
+def log_ratio(
+    score: float, expected: float, spread: float, stranger_spread: float, length: float, tuning: Any
+) -> float:
     """The log likelihood ratio of a score that is `expected` of one person, and 0 of strangers.
 
     One person's scores are normal. Strangers' follow Gumbel's density, but for a few look-alikes, whose scores fall off

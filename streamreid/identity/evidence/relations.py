@@ -33,7 +33,14 @@ _GROWTH = 0.2  # the spread of the logarithm of a box's height
 
 @kernel
 def relate(
-    stays: np.ndarray, identities: np.ndarray, ends: np.ndarray, walks: np.ndarray, rows: np.ndarray, others: np.ndarray, half: bool, tuned: np.ndarray
+    stays: np.ndarray,
+    identities: np.ndarray,
+    ends: np.ndarray,
+    walks: np.ndarray,
+    rows: np.ndarray,
+    others: np.ndarray,
+    half: bool,
+    tuned: np.ndarray,
 ) -> np.ndarray:
     """RELATION (rows, others). `walks` holds the least seconds between two cameras that are apart, and else -1."""
     tuning, result = tuned[0], np.zeros((len(rows), len(others)), RELATION)

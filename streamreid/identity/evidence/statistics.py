@@ -9,14 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from streamreid.features.jit import kernel
-from streamreid.identity.evidence.likeness import DENSITIES, GREY_VIEW, KINDS, OTHER_LIGHT, OTHER_SOURCE, SAME_VIEW, kind_of, pair_ratio, signal
-from streamreid.identity.evidence.relations import BESIDE, BINS, CLOSE, CUT, ENROLLED, ROUTES, SAME_ID
+from streamreid.identity.evidence import mixture
+from streamreid.identity.evidence.likeness import (
+    DENSITIES,
+    KINDS,
+    kind_of,
+    pair_ratio,
+    signal,
+)
+from streamreid.identity.evidence.mixture import LEVELS
+from streamreid.identity.evidence.relations import BINS, CLOSE, ROUTES
 from streamreid.identity.tuning import Tuning
 
-_LEVELS = 100  # of similarity, from -1 to 1
-_ITERATIONS = 8
 _LINKED = 0.1  # the strength from which a pair counts under its link, and not under its lag
-_LINK_PAIRS = 4.0  # the weight of what is assumed of a link, in pairs
 _TAIL = 2.0  # deviations, from which a stranger counts as a look-alike
 _TAIL_MASS = 0.035  # the mean excess over that of Gumbel's density
 _TAIL_PAIRS = 50.0  # the weight of that mean in each look's commonness
@@ -47,13 +52,14 @@ class PairStatistics:
         """Of all pairs, that are one person."""
         self.crowd = 1.0
         """About how many different people the site's stays show."""
-        self.histogram = np.zeros((len(KINDS), BINS, _LEVELS, 2))
+        self.histogram = np.zeros((len(KINDS), BINS, LEVELS, 2))
         """The pairs at each level of similarity, and the sum of their signals."""
         self.traffic = np.zeros((ROUTES, 2))
         """For each route, the matches seen on it and those that its bin would lead one to expect."""
         self.cohort = np.empty(0, np.int64)
         """The rows of the latest survey: the sample of the site's people against which a look is rare or common."""
         self.usual_weight = 0.0
+        """Of the stays in the latest survey."""
         self._usual_tail = _TAIL_MASS
         self.fit(0, 0)
 
@@ -73,6 +79,7 @@ class PairStatistics:
         )  # fmt: skip
 
     def commonness(self, pairs: Pairs) -> np.ndarray:
+        """For each row, the deviations by which its scores are lowered for its look-alikes, or raised if it has few."""
         tuning = self._tuning
         tails = _tails(*pairs, self.densities, self.odds, self._usual_tail, tuning.array)
         return (np.sqrt(tails / self._usual_tail) - 1) * (tuning.rarity * self.crowd / (self.crowd + tuning.rare_crowd))
@@ -81,7 +88,7 @@ class PairStatistics:
         """Fit the mixture to what was counted, among so many `stays`, under a metric `centred` on so many."""
         tuning = self._tuning
         spread = np.hypot(tuning.stranger_spread, tuning.early_spread / max(centred, 1.0) ** 0.5)
-        self.share = _fit(self.histogram, self.densities, self.odds, spread, tuning.array)
+        self.share = mixture.fit(self.histogram, self.densities, self.odds, spread, tuning.array)
         self.crowd = min(1 / self.share, max(stays, 1))
         self.routes = (self.traffic[:, 0] + tuning.route_prior) / (self.traffic[:, 1] + tuning.route_prior)
 
@@ -115,7 +122,7 @@ def _count(
                 signals = signal(look.weight, tuning) * signal(looks[other].weight, tuning)
                 common = (look.commonness + looks[other].commonness) * densities[kind].low_spread
                 similarity, bin_ = similarities[i, j] - common, _bin(relation)
-                cell = histogram[kind, bin_, min(max(int((similarity + 1) * _LEVELS / 2), 0), _LEVELS - 1)]
+                cell = histogram[kind, bin_, min(max(int((similarity + 1) * LEVELS / 2), 0), LEVELS - 1)]
                 cell[0] += signals
                 cell[1] += signals * signals
                 if bin_ < CLOSE:
@@ -154,65 +161,3 @@ def _tails(
                     total += excess / (1 + tuning.own_odds * odds[_bin(related[i, j])] * ratio)
         result[i] = total / pairs
     return result
-
-
-@kernel
-def _fit(histogram: np.ndarray, densities: np.ndarray, odds: np.ndarray, spread: float, tuned: np.ndarray) -> float:
-    """EM, from the same start each time. Returns the share of matches among pairs that have no link."""
-    tuning, cells = tuned[0], np.argwhere(histogram[..., 0] > 1e-6)
-    pairs, matches, ratios = np.zeros(BINS), np.zeros(BINS), np.empty(len(cells))
-    for kind, bin_, level in cells:
-        pairs[bin_] += histogram[kind, bin_, level, 0]
-    moments = np.zeros((len(densities), 7))
-    share = _set_odds(odds, np.zeros(BINS), matches, tuning)
-    _set_densities(densities, moments, spread, tuning)
-    for _ in range(_ITERATIONS):
-        for index, (kind, bin_, level) in enumerate(cells):
-            count, signals = histogram[kind, bin_, level]
-            similarity = (level + 0.5) * 2 / _LEVELS - 1
-            ratios[index] = pair_ratio(similarity, signals / count, densities[kind], tuning)
-        for _ in range(3):  # the shares converge more slowly than the densities, and cost less
-            matches[:], moments[:] = 0, 0
-            for index, (kind, bin_, level) in enumerate(cells):
-                count, signals = histogram[kind, bin_, level]
-                value, reach = (level + 0.5) * 2 / _LEVELS - 1, np.sqrt(signals / count)
-                strangers = count / (1 + odds[bin_] * ratios[index])
-                same, sums = count - strangers, moments[kind]
-                matches[bin_] += same
-                sums[0], sums[1], sums[2] = sums[0] + strangers, sums[1] + strangers * value, sums[2] + strangers * value**2
-                sums[3], sums[4] = sums[3] + same, sums[4] + same * reach**2
-                sums[5], sums[6] = sums[5] + same * reach * value, sums[6] + same * value**2
-            share = _set_odds(odds, pairs, matches, tuning)
-        _set_densities(densities, moments, spread, tuning)
-    return share
-
-
-@kernel
-def _set_odds(odds: np.ndarray, pairs: np.ndarray, matches: np.ndarray, tuning: Any) -> float:
-    """Each bin of lag starts from the share of all of them."""
-    share = (matches[BESIDE + 1 : ENROLLED].sum() + 1) / (pairs[BESIDE + 1 : ENROLLED].sum() + 1 / tuning.first_share)
-    for bin_ in range(ENROLLED):
-        odds[bin_] = (matches[bin_] + tuning.lag_prior) / (pairs[bin_] - matches[bin_] + tuning.lag_prior / share)
-    odds[BESIDE] = 0
-    odds[ENROLLED] = (matches[ENROLLED] + 2) / (pairs[ENROLLED] - matches[ENROLLED] + 2 / tuning.enrolled_odds)
-    for bin_, first in ((CLOSE, tuning.close_odds), (SAME_ID, tuning.same_id_odds), (CUT, tuning.cut_odds)):
-        strangers = _LINK_PAIRS / (1 + first)
-        odds[bin_] = (matches[bin_] + first * strangers) / (pairs[bin_] - matches[bin_] + strangers)
-    return share
-
-
-@kernel
-def _set_densities(densities: np.ndarray, moments: np.ndarray, spread: float, tuning: Any) -> None:
-    prior = tuning.prior_pairs
-    for kind, density in enumerate(densities):
-        strangers, low, low_squares, matches, reaches, high, high_squares = moments[kind]
-        density.low = low / (strangers + prior)
-        scatter = low_squares - 2 * density.low * low + density.low**2 * strangers
-        assumed = spread * (tuning.grey_spread if kind >= GREY_VIEW else 1.0)
-        density.low_spread = np.sqrt((scatter + prior * assumed**2) / (strangers + prior))
-        assumed = tuning.match_mean + tuning.same_view_lift * (kind in (SAME_VIEW, GREY_VIEW))
-        assumed = max(assumed - tuning.picture_drop * (kind in (OTHER_LIGHT, OTHER_SOURCE)), density.low + tuning.match_lead * density.low_spread)
-        density.high = (high + prior * assumed) / (reaches + prior)
-        scatter = high_squares - 2 * density.high * high + density.high**2 * reaches
-        assumed = max(tuning.match_spread, density.low_spread)
-        density.high_spread = np.sqrt((scatter + 10 * prior * assumed**2) / (matches + 10 * prior))

@@ -33,7 +33,7 @@ class Swaps:
     def second_look(self, before: dict[Identity, float], after: dict[Identity, float], own: Identity | None) -> float:
         """A factor on a swap's odds, from each side's log likelihood ratio of being each known person.
 
-        It is high where the later side is more like someone else than the earlier side is, and less like its own person.
+        It is high where the later side is more like someone else than the earlier is, and less like its own person.
         """
         rival = max((person for person in after if person is not own), key=after.__getitem__, default=None)
         drawn = 2 * max(after[rival], -1.0) - max(before[rival], -1.0) if rival else 0.0

@@ -13,7 +13,7 @@ from streamreid.errors import StreamReidError
 from streamreid.identity.appearance.looks import Look
 from streamreid.identity.gallery.stays import Mark, Span
 from streamreid.identity.site import Site
-from streamreid.identity.tracking.cameras import PICTURES, view_of
+from streamreid.identity.tracking.cameras import PICTURES, source_of, view_of
 
 _CROWD = 5  # people, or stays of one view; a sum over fewer would describe them, and is not saved
 _FLOATS = np.dtype("<f4")
@@ -97,7 +97,7 @@ class Saved:
         looks = []
         for stay in person.stays:
             view, weight, commonness = table.looks.table[stay.row].tolist()
-            camera, times = site.cameras.names.get(view // 2 - 1), tuple(table.times[stay.row].tolist())
+            camera, times = site.cameras.names.get(source_of(view)), tuple(table.times[stay.row].tolist())
             if weight:
                 looks.append(_Look(camera, bool(view & 1), weight, _pack(table.looks.raw[stay.row]), times, commonness))
         stays = [(s.camera, s.start, s.end, s.first.timestamp, s.last.timestamp) for s in self._gallery.spans(person)]

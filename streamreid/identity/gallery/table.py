@@ -7,9 +7,9 @@ import numpy as np
 from streamreid.features.jit import kernel
 from streamreid.identity.appearance.looks import Looks
 from streamreid.identity.appearance.metric import Metric
-from streamreid.identity.gallery.stays import ENTRY, EVERYWHERE, EXIT, STAY, Mark, Span, Stay
+from streamreid.identity.gallery.stays import ENTRY, EVERYWHERE, EXIT, NOWHERE, STAY, Mark, Span, Stay
 from streamreid.identity.tracking.following import LATEST
-from streamreid.identity.tracking.sights import SIGHT
+from streamreid.identity.tracking.sights import SIGHT, doubled
 
 
 class Table:
@@ -38,8 +38,9 @@ class Table:
         return stay
 
     def _grow(self) -> None:
-        arrays = self.fields, self.ends, self.identities, self.pinned
-        self.fields, self.ends, self.identities, self.pinned = (np.concatenate([a, np.zeros_like(a)]) for a in arrays)
+        self.fields, self.ends, self.identities, self.pinned = map(
+            doubled, (self.fields, self.ends, self.identities, self.pinned)
+        )
         self.looks, self.times = self.looks.grown(), self.ends["time"]
 
     def remove(self, stay: Stay) -> None:
@@ -49,6 +50,9 @@ class Table:
 
     def holds(self, stay: Stay) -> bool:
         return self.stays[stay.row] is stay
+
+    def camera(self, stay: Stay) -> int:
+        return int(self.fields["camera"][stay.row])
 
     def latest_first(self) -> np.ndarray:
         """The rows that have a look."""
@@ -77,8 +81,8 @@ class Table:
         row, kept = stay.row, into.row
         if self.looks.views[row] == self.looks.views[kept]:
             self.looks.fold(row, kept)
-        if cameras := {int(self.fields["camera"][each]) for each in (row, kept)} - {0}:
-            times = [self.times[each] for each in (row, kept) if self.fields["camera"][each]]
+        if cameras := {self.camera(stay), self.camera(into)} - {NOWHERE}:
+            times = [self.times[each.row] for each in (stay, into) if self.camera(each) != NOWHERE]
             self.times[kept] = np.min(times), np.max(times)
             self.fields["camera"][kept] = cameras.pop() if len(cameras) == 1 else EVERYWHERE
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,11 @@ _ABANDONED = 60.0  # seconds of silence after which a camera's place may go to a
 def view_of(camera: int, grey: bool) -> int:
     """A view is a camera in colour or in grey. Odd views are grey, and the first two stand for the whole site."""
     return 2 * camera + 2 + grey
+
+
+def source_of(view: Any) -> Any:
+    """The index of the camera behind a view, or behind each of an array of them."""
+    return view // 2 - 1
 
 
 @dataclass(slots=True, eq=False)

@@ -9,7 +9,7 @@ from streamreid import limits
 from streamreid.decisions import TrackId
 from streamreid.features.jit import kernel
 from streamreid.identity.tracking.sampling import SCHEDULE, Plan
-from streamreid.identity.tracking.sights import SIGHT
+from streamreid.identity.tracking.sights import SIGHT, doubled
 from streamreid.identity.tuning import Tuning
 
 TIMEOUT = 5.0
@@ -95,8 +95,7 @@ class Follower:
     def _begin(self, run: str, track_id: TrackId) -> Track:
         if not self._free:
             self._free = list(range(len(self.schedule), 2 * len(self.schedule)))
-            self.sights = np.concatenate([self.sights, np.zeros_like(self.sights)])
-            self.schedule = np.concatenate([self.schedule, np.zeros_like(self.schedule)])
+            self.sights, self.schedule = doubled(self.sights), doubled(self.schedule)
         track = self.tracks[run, track_id] = Track(self._camera, run, track_id, self._free.pop())
         return track
 

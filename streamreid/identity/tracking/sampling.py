@@ -106,7 +106,8 @@ def _patience(entry: Any, box: np.ndarray, measure: Any, tuning: Any) -> float:
 @kernel
 def _measure(boxes: np.ndarray, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
     """Each box's MEASURE, and int32 (n, 4): each box clipped to the frame."""
-    measures, regions = np.zeros(len(boxes), MEASURE), np.zeros((len(boxes), 4), np.int32)
+    measures: np.ndarray = np.zeros(len(boxes), MEASURE)
+    regions = np.zeros((len(boxes), 4), np.int32)
     for i, measure in enumerate(measures):
         left, top, right, bottom = boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, 3]
         if not abs(left) + abs(top) + abs(right) + abs(bottom) < 1e9:

@@ -16,3 +16,8 @@ SIGHT = np.dtype(
         ("zone", "i8"),  # the part of the picture
     ]
 )
+
+
+def doubled(rows: np.ndarray) -> np.ndarray:
+    """A table that has run out of rows, with as many empty ones again."""
+    return np.concatenate([rows, np.zeros_like(rows)])

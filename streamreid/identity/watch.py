@@ -1,0 +1,63 @@
+"""A live track as the engine sees it, and the decision that follows from its odds."""
+
+from dataclasses import dataclass
+
+from streamreid.decisions import Decision, Evidence, Status
+from streamreid.identity import assignment
+from streamreid.identity.appearance.fusion import Fusion
+from streamreid.identity.evidence.judge import Answer
+from streamreid.identity.gallery.stays import ENTRY, EXIT, Identity, Stay
+from streamreid.identity.gallery.table import Table
+from streamreid.identity.tracking.following import Track
+from streamreid.identity.tuning import Tuning
+
+_CONFIRM_CROPS = 2
+
+
+@dataclass(slots=True, eq=False)
+class Watch:
+    """A live track, with its present stay and what is known of that."""
+
+    track: Track
+    stay: Stay
+    decision: Decision
+    began: float
+    """When the track did, on the site's timeline."""
+    fusion: Fusion | None = None
+    weighed: float = 0.0
+    """The stay's weight when it was last weighed against the gallery."""
+    other_light: int = 0
+    """Crops in a row that were grey where the stay is in colour, or the reverse."""
+    cut: bool = False
+    """The stay was cut from an earlier one, whose identity it has had since."""
+
+
+def decision_of(
+    watch: Watch, answers: list[Answer], table: Table, false_match_rate: float, tuning: Tuning
+) -> tuple[Decision, Evidence]:
+    old, person, crops = watch.decision, watch.stay.identity, watch.fusion.crops if watch.fusion else 0
+    if person is None:
+        return Decision(old.track_id), Evidence(crops)
+    known = _seen_before(watch, person, table)
+    if table.pinned[watch.stay.row]:
+        return Decision(old.track_id, person.number, "confirmed", 1.0, person.name, known), Evidence(crops)
+    confidence, evidence = assignment.chances(answers, person, known, crops, tuning)
+    if (old.status, old.identity, old.known) == ("confirmed", person.number, known):
+        sure = confidence >= 0.5
+    else:
+        sure = crops >= _CONFIRM_CROPS and assignment.is_sure(confidence, false_match_rate, tuning)
+    status: Status = "confirmed" if sure else "tentative"
+    return Decision(old.track_id, person.number, status, confidence, person.name, known), evidence
+
+
+def _seen_before(watch: Watch, person: Identity, table: Table) -> bool:
+    """Whether the person was seen before this stay, other than earlier on the same track."""
+    stay = watch.stay
+    for other in person.stays:
+        if (other.camera, other.track) == (stay.camera, stay.track):
+            earlier = table.times[other.row, EXIT] < watch.began
+        else:
+            earlier = not other.track or table.times[other.row, ENTRY] < table.times[stay.row, ENTRY]
+        if earlier:
+            return True
+    return False
