@@ -261,7 +261,7 @@ class Engine:
             site.publish(watch, answers)
         else:
             site.apply(gallery.move([stay], choice), {stay: answers})
-        if doubled and assignment.is_disputed(answers, choice):
+        if assignment.is_disputed(answers, choice):
             site.agenda.add(stay)
 
     def _review(self, stay: Stay, ahead: float = 0.0) -> None:

@@ -1,6 +1,6 @@
 """Groups the stays of a few identities afresh, as if none had been decided yet."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from math import inf, log
 from typing import Any
 
@@ -15,6 +15,7 @@ from streamreid.identity.gallery.table import Table
 from streamreid.identity.tuning import Tuning
 
 _LEAST_SCRAP, _MOST_SCRAP = 0.9, 6.0  # weights: one clear crop can always be enough, and six always are
+_SECONDS_A_CROP = 0.01  # so that weight decides a claim only where nothing else does, or where it is infinite
 _RIVALS = 3  # identities regrouped with a stay's own, at the most
 
 
@@ -32,39 +33,40 @@ def review(
     for answer in rivals[:_RIVALS]:
         stays += answer.identity.stays
     rows = np.array([each.row for each in stays])
-    numbers, weights = table.identities[rows], table.looks.weights[rows]
-    ages = now - table.times[rows, EXIT]
-    settled = table.pinned[rows] | (ages > tuning.hindsight) | (weights == 0)
+    numbers, weights, ages = table.identities[rows], table.looks.weights[rows], now - table.times[rows, EXIT]
+    settled = (table.pinned[rows] | (ages > tuning.hindsight) | (weights == 0)) & (numbers > 0)
     named = np.array([bool(each.identity and each.identity.name) for each in stays]) & settled
     labels, same = _regroup(judge.terms(rows, rows), weights, ages, numbers, settled, named, tuning.array)
+    # A short stay that is like nobody is a brief visitor. One that might be someone known is too poor to judge.
     scrap = min(max(tuning.scrap * usual * bool(rivals), _LEAST_SCRAP), _MOST_SCRAP)
     if same and stay.identity and weights[: len(stay.identity.stays)].sum() >= scrap:
         return []
-    return _numbered(
-        stays, labels.tolist(), np.where(settled & (numbers > 0), inf, weights).tolist(), (tuning.glimpse, scrap)
-    )
-
-
-def _numbered(stays: list[Stay], labels: list[int], weights: list[float], least: tuple[float, float]) -> list[Group]:
-    """Each number goes with the group that has most of its weight. Of several, the named or the heaviest is kept.
-
-    `least` is the weight that a number takes while a group is live, and once it has ended.
-    """
-    members: dict[int, list[Stay]] = defaultdict(list)
-    totals: Counter[int] = Counter()
-    claims: dict[Identity, Counter[int]] = defaultdict(Counter)
-    for stay, label, weight in zip(stays, labels, weights, strict=True):
-        members[label].append(stay)
-        totals[label] += weight  # type: ignore[assignment]
-        if stay.identity:
-            claims[stay.identity][label] += weight  # type: ignore[assignment]
-    heirs: dict[int, list[Identity]] = defaultdict(list)
-    for identity in sorted(claims, key=lambda each: (each.name is None, -claims[each].total(), each.number)):
-        heirs[claims[identity].most_common(1)[0][0]].append(identity)
+    groups: dict[int, dict[Stay, float]] = defaultdict(dict)
+    for each, label, weight in zip(stays, labels.tolist(), np.where(settled, inf, weights).tolist(), strict=True):
+        groups[label][each] = weight
     return [
-        Group(group, heirs[label], totals[label] >= least[not any(stay.live for stay in group)])
-        for label, group in members.items()
+        Group([*group], heirs, sum(group.values()) >= (tuning.glimpse if any(each.live for each in group) else scrap))
+        for group, heirs in zip(groups.values(), _heirs([*groups.values()], table), strict=True)
     ]
+
+
+def _heirs(groups: list[dict[Stay, float]], table: Table) -> list[list[Identity]]:
+    """For each group of weighted stays, the identities that it carries on, the one to keep first.
+
+    An identity goes with the part of it that was published under its number the longest, which is what callers know.
+    """
+    claims: dict[Identity, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+    for index, group in enumerate(groups):
+        for stay, weight in group.items():
+            if stay.identity:
+                claims[stay.identity][index] += _SECONDS_A_CROP * weight
+    for identity, claim in claims.items():
+        for index in claim:
+            claim[index] += sum(table.shown(stay).get(identity.number, 0.0) for stay in groups[index])
+    heirs: list[list[Identity]] = [[] for _ in groups]
+    for identity in sorted(claims, key=lambda each: (each.name is None, -sum(claims[each].values()), each.number)):
+        heirs[max(claims[identity], key=claims[identity].__getitem__)].append(identity)
+    return heirs
 
 
 @kernel

@@ -15,7 +15,7 @@ import numpy as np
 class Tuning:
     # Choosing crops. More crops decide sooner, and cost more.
     quick: float = 0.07  # seconds between crops of a new track, or of one that may have been swapped
-    slowing: float = 0.035  # seconds added for each unit of weight
+    slowing: float = 0.04  # seconds added for each unit of weight
     network_slowing: float = 0.07  # the same with a network, whose crops cost more and say more
     slow: float = 2.6  # seconds between crops, at the most
     clear: float = 0.52  # the quality from which a crop is taken when due; poorer ones wait longer
@@ -25,11 +25,11 @@ class Tuning:
     # The metric
     ridge: float = 0.13  # of the mean variance within tracks, added to every direction
     early_ridge: float = 41.3  # more of it, divided by the crops seen
-    between: float = 0.199  # the weight of the scatter between stays in a large crowd
+    between: float = 0.25  # the weight of the scatter between stays in a large crowd
     least_between: float = 0.0308  # and on any site
     large_crowd: float = 383.0  # people, for half of `between`
     camera_prior: float = 1.02  # stays, by which a view's centre is drawn to the site's
-    mean_doubt: float = 2.06  # squared units of noise, by which a centre taken from one stay may be off
+    mean_doubt: float = 1.3  # squared units of noise, by which a centre taken from one stay may be off
     usual_distance: float = 1.87  # squared units of noise from the centre, past which an unfitted look is discounted
     novelty: float = 1.56  # the strength of that discount; 1 is what fitting the look would do
     network_share: float = 0.669  # of the similarity, beside the classic features
@@ -40,14 +40,14 @@ class Tuning:
     early_spread: float = 0.244  # more of it, divided by the root of the stays seen
     grey_spread: float = 2.0  # the factor on that between two grey looks
     match_mean: float = 0.36  # the similarity of one person in two cameras
-    same_view_lift: float = 0.142  # added within one camera
+    same_view_lift: float = 0.19  # added within one camera
     picture_drop: float = 0.12  # taken off between a camera and enrolled pictures, or colour and grey
     match_lead: float = 2.73  # strangers' deviations, by which that lies above their mean at the least
     match_spread: float = 0.121  # its deviation
     look_alikes: float = 0.0155  # the share of strangers whose similarities have a longer tail
     look_alike_length: float = 0.55  # one person's deviations, in which that tail falls by e
     prior_pairs: float = 5.34  # the weight of those assumptions
-    first_share: float = 0.0752  # of pairs that are one person
+    first_share: float = 0.055  # of pairs that are one person
     lag_prior: float = 0.591  # matches, by which each bin of lag is drawn to the share of all
     enrolled_odds: float = 0.05  # that a stay is one given enrolled person
     route_prior: float = 2.12  # matches, by which each route is drawn to its bin
@@ -66,10 +66,10 @@ class Tuning:
     closest_first: float = 0.246  # a pair counts e times as much for each 1 / this deviations that it scores higher
     match_persistence: float = 0.442  # the share of one person's variance that does not average out over their stays
     stranger_persistence: float = 0.864  # and of strangers'
-    eagerness: float = 2.27  # the odds of a return, over the odds that one pair is one person
-    regulars: float = 42.8  # people; in a crowd this small, that is doubled
-    least_crowd: float = 9.25  # people; and in a smaller one than this it grows no further
-    fragment: float = 0.653  # log odds added for each unit of signal that a group lacks: scraps are seldom newcomers
+    eagerness: float = 1.8  # the odds of a return, over the odds that one pair is one person
+    regulars: float = 150.0  # people; in a crowd this small, that is doubled
+    least_crowd: float = 13.0  # people; and in a smaller one than this it grows no further
+    fragment: float = 1.0  # log odds added for each unit of signal that a group lacks: scraps are seldom newcomers
     whole: float = 1.34  # the signal from which a group is no scrap
     at_once: float = 0.506  # the strength of the evidence against being in two cameras that seldom share a person
     lost_seconds: float = 2.59  # for which a tracker loses a person who is still there, on average
@@ -101,7 +101,7 @@ class Tuning:
     scrap: float = 0.509  # the share of a usual stay's weight below which an ended one keeps none
     hindsight: float = 1800.0  # seconds for which an ended stay may be regrouped
     late: float = 414.0  # seconds after which it is reviewed once more, when its visit is likely over
-    late_odds: float = 8.29  # the factor on the odds of a return between two such stays: no live match waits on them
+    late_odds: float = 4.0  # the factor on the odds of a return between two such stays: no live match waits on them
     rival: float = 0.118  # the odds from which another identity is regrouped with a stay's own
     hindsight_bias: float = -0.533  # log odds added in hindsight, whose mistakes last
     large_first: float = 1.12  # how much sooner large groups are joined, so that a scrap does not stand in their way

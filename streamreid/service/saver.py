@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from streamreid.errors import InputError, StreamReidError
-from streamreid.identity.saved import Saved
+from streamreid.identity.gallery.saved import Saved
 from streamreid.service.logs import QuietLog
 from streamreid.service.store import Batch, Store
 

@@ -46,6 +46,7 @@ class Gallery:
         return stay
 
     def close(self, stay: Stay) -> None:
+        self.table.shown(stay)
         stay.live, stay.seen = False, self._clock.age
         self._neighbours[self.table.camera(stay)].append(stay.row)
         if stay.identity:
@@ -166,6 +167,7 @@ class Gallery:
         return Dropped(identity.number, forgotten)
 
     def _attach(self, stay: Stay, identity: Identity | None) -> None:
+        self.table.shown(stay)
         if stay.identity:
             stay.identity.stays.remove(stay)
             self.roster.touch(stay.identity)

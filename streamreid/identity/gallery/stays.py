@@ -52,6 +52,8 @@ class Stay:
     seen: float = 0.0
     """When it closed, on the clock that expires people."""
     identity: Identity | None = None
+    shown: dict[int, float] = field(default_factory=dict)
+    """The seconds for which it was published under each number; read it through `Table.shown`."""
 
 
 @dataclass(slots=True, eq=False)

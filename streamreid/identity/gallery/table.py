@@ -67,6 +67,14 @@ class Table:
         (start, _, first, first_lap, *_), (end, _, last, last_lap, *_) = self.ends[stay.row].tolist()
         return Span(stay.camera, stay.track, Mark(first_lap, first), Mark(last_lap, last), start, end)
 
+    def shown(self, stay: Stay) -> dict[int, float]:
+        """`Stay.shown`, brought up to date. It must be called before a live stay closes or changes its identity."""
+        if stay.live:
+            start, end = self.times[stay.row].tolist()
+            number = stay.identity.number if stay.identity else 0
+            stay.shown[number] = stay.shown.get(number, 0.0) + max(end - start - sum(stay.shown.values()), 0.0)
+        return stay.shown
+
     def extend(self, rows: np.ndarray, sights: np.ndarray, slots: np.ndarray) -> None:
         """Carry live stays on to their tracks' latest sights."""
         _extend(self.ends, rows, sights, slots)
