@@ -10,12 +10,13 @@ from streamreid.features.jit import kernel
 from streamreid.identity.evidence.judge import Answer, Judge
 from streamreid.identity.evidence.likeness import signal
 from streamreid.identity.evidence.odds import CLASHES, RETURNING, TERMS, TOGETHER, WEIGHT, likeness, log_prior
-from streamreid.identity.gallery.stays import EXIT, Group, Identity, Stay
+from streamreid.identity.gallery.stays import ENTRY, EXIT, Group, Identity, Stay
 from streamreid.identity.gallery.table import Table
 from streamreid.identity.tuning import Tuning
 
 _LEAST_SCRAP, _MOST_SCRAP = 0.9, 6.0  # weights: one clear crop can always be enough, and six always are
 _SECONDS_A_CROP = 0.01  # so that weight decides a claim only where nothing else does, or where it is infinite
+_SENIORITY = 4.0  # of two numbers the older is kept, unless the newer was published this many times as long
 _RIVALS = 3  # identities regrouped with a stay's own, at the most
 
 
@@ -41,6 +42,8 @@ def review(
     scrap = min(max(tuning.scrap * usual * bool(rivals), _LEAST_SCRAP), _MOST_SCRAP)
     if same and stay.identity and weights[: len(stay.identity.stays)].sum() >= scrap:
         return []
+    # Someone who is followed for long is no glimpse, however hidden they were.
+    weights = np.maximum(weights, tuning.lasting * (table.times[rows, EXIT] - table.times[rows, ENTRY]))
     groups: dict[int, dict[Stay, float]] = defaultdict(dict)
     for each, label, weight in zip(stays, labels.tolist(), np.where(settled, inf, weights).tolist(), strict=True):
         groups[label][each] = weight
@@ -64,8 +67,11 @@ def _heirs(groups: list[dict[Stay, float]], table: Table) -> list[list[Identity]
         for index in claim:
             claim[index] += sum(table.shown(stay).get(identity.number, 0.0) for stay in groups[index])
     heirs: list[list[Identity]] = [[] for _ in groups]
-    for identity in sorted(claims, key=lambda each: (each.name is None, -sum(claims[each].values()), each.number)):
-        heirs[max(claims[identity], key=claims[identity].__getitem__)].append(identity)
+    for identity, claim in claims.items():
+        heirs[max(claim, key=claim.__getitem__)].append(identity)
+    for index, several in enumerate(heirs):
+        least = max((claims[each][index] for each in several), default=0.0) / _SENIORITY
+        several.sort(key=lambda each: (each.name is None, claims[each][index] < least, each.number))
     return heirs
 
 

@@ -53,7 +53,7 @@ class Tuning:
     route_prior: float = 2.12  # matches, by which each route is drawn to its bin
     close_odds: float = 0.681  # that a track which begins just where and when another was lost carries it on
     same_id_odds: float = 3.0  # that a track id which comes back after its track had ended is the same person
-    cut_odds: float = 2.6  # that the two sides of a cut are one person after all
+    cut_odds: float = 30.0  # that the two sides of a cut are one person after all
     light_odds: float = 300.0  # the same, where the cut is for a switch between colour and grey; never learned
     carry: float = 0.344  # the share of earlier surveys that each new one keeps
 
@@ -66,6 +66,7 @@ class Tuning:
     closest_first: float = 0.246  # a pair counts e times as much for each 1 / this deviations that it scores higher
     match_persistence: float = 0.442  # the share of one person's variance that does not average out over their stays
     stranger_persistence: float = 0.864  # and of strangers'
+    unlike: float = 0.02  # the least likelihood ratio: now and then one person looks nothing like themselves
     eagerness: float = 1.8  # the odds of a return, over the odds that one pair is one person
     regulars: float = 150.0  # people; in a crowd this small, that is doubled
     least_crowd: float = 13.0  # people; and in a smaller one than this it grows no further
@@ -99,6 +100,7 @@ class Tuning:
     wariness: float = 0.322  # the share of a live choice that rests on the person's middling stay
     glimpse: float = 0.15  # the weight below which a live stay gets no number of its own
     scrap: float = 0.509  # the share of a usual stay's weight below which an ended one keeps none
+    lasting: float = 2.0  # weight that each second of a stay counts as in that, at the least
     hindsight: float = 1800.0  # seconds for which an ended stay may be regrouped
     late: float = 414.0  # seconds after which it is reviewed once more, when its visit is likely over
     late_odds: float = 4.0  # the factor on the odds of a return between two such stays: no live match waits on them

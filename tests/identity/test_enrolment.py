@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from streamreid import InputError
-from tests.identity.stage import CAST, Stage, numbers, pictures
+from streamreid.crops import fit
+from tests.identity.stage import CAST, Stage, numbers, picture, pictures
 
 
 def test_a_second_enrolment_adds_pictures_to_that_person():
@@ -20,7 +21,9 @@ def test_enrolment_joins_someone_who_is_surely_in_the_gallery_and_nobody_else():
     stage = Stage()
     seen = numbers(stage.walk(CAST | {5: 4, 6: 5}))
     stage.wait(10)
-    joined = stage.engine.people.enroll("Ada", pictures(stage.engine, 2))
+    shots = [picture([(2, 100)], time)[0][30:170, 100:160] for time in range(6)]
+    crops = np.array([fit(shot, stage.engine.describer.size) for shot in shots])
+    joined = stage.engine.people.enroll("Ada", stage.engine.describer.describe(crops, stage.engine.people.tone))
     stranger = stage.engine.people.enroll("Grace", pictures(stage.engine, 9))
     assert (joined, joined.outcome) == (seen[2], "joined")
     assert (stranger in seen, stranger.outcome) == (False, "new")

@@ -68,7 +68,7 @@ def test_migration_keeps_the_data_and_shuts_out_older_versions(tmp_path, monkeyp
         patch.setattr(store_module, "MIGRATIONS", [*store_module.MIGRATIONS, "CREATE TABLE later (x)"])
         assert read_all(tmp_path) == read_all(tmp_path) == before
     with closing(sqlite3.connect(path)) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        assert database.execute("PRAGMA user_version").fetchone() == (3,)
         assert database.execute("SELECT count(*) FROM later").fetchone() == (0,)
     newer = path.read_bytes()
     with pytest.raises(StreamReidError, match="has format 3"):

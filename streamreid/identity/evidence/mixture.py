@@ -79,6 +79,8 @@ def _set_densities(densities: np.ndarray, sums: np.ndarray, spread: float, tunin
     prior = tuning.prior_pairs
     for kind, density in enumerate(densities):
         assumed = spread * (tuning.grey_spread if kind >= GREY_VIEW else 1.0)
+        if kind == OTHER_SOURCE:  # a search is seldom repeated, so it starts from what the cameras have learned
+            assumed = min(assumed, densities[SAME_VIEW].low_spread)
         density.low, density.low_spread = _estimate(sums[kind, 0], 0.0, prior, assumed, prior)
         high = tuning.match_mean + tuning.same_view_lift * (kind in (SAME_VIEW, GREY_VIEW))
         high -= tuning.picture_drop * (kind in (OTHER_LIGHT, OTHER_SOURCE))

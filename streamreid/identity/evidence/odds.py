@@ -73,7 +73,8 @@ def likeness(terms: np.ndarray, size: float, other_size: float, tuning: Any) -> 
     length = tuning.look_alike_length * spread
     spread *= np.sqrt(noise + (1 - noise) * tuning.match_persistence)
     stranger_spread = np.sqrt(noise + (1 - noise) * tuning.stranger_persistence)
-    return log_ratio(terms[SCORE] / weight, terms[EXPECTED] / weight, spread, stranger_spread, length, tuning)
+    ratio = log_ratio(terms[SCORE] / weight, terms[EXPECTED] / weight, spread, stranger_spread, length, tuning)
+    return max(ratio, np.log(tuning.unlike))
 
 
 @kernel
