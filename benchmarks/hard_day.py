@@ -17,13 +17,15 @@ from benchmarks.ablations import ABLATIONS
 from streamreid import Engine
 from streamreid.evaluation.idf1 import idf1
 from streamreid.identity.history import History
+from streamreid.identity.tuning import Tuning
 
-_LENGTH, _POSES, _PLAIN_STYLES, _CAMERAS = 160, 6, 8, 3
+SEEDS = (0, 1)
+_LENGTH, _POSES, _PLAIN_STYLES, _CAMERAS = 128, 6, 3, 3
 _PEOPLE, _PARTY, _SECONDS = 300, 6, 1500
 _FPS, _FRAMES = 4, 8  # of one pass
-_PLAIN, _LOST, _SWAPPED = 0.5, 0.4, 0.15  # shares of the people, of their passes, and of the parties' passes
+_PLAIN, _LOST, _SWAPPED = 0.25, 0.4, 0.15  # shares of the people, of their passes, and of the parties' passes
 # Lengths, where a person's own look has 1: what is a plain dresser's own, a pass's light, and a half-hidden look.
-_OWN, _LIGHT, _HIDDEN = 0.5, 0.7, 0.5
+_OWN, _LIGHT, _HIDDEN = 0.5, 0.9, 0.55
 
 
 class Box(NamedTuple):
@@ -106,8 +108,12 @@ def play(frames: dict[tuple[int, int], list[Box]], engine: Engine) -> Score:
     return Score(scored(final), scored(live.values()), len(set(pairs[:, 0]) - {-1}) / _PEOPLE, int((held > 1).sum()))
 
 
+def mean_score(days: list, tuning: Tuning | None = None) -> Score:
+    return Score(*np.mean([play(day, Engine(tuning=tuning)) for day in days], axis=0))
+
+
 if __name__ == "__main__":
-    day = generate()
+    days = [generate(seed) for seed in SEEDS]
     print("| | Final / live | Identities a person | Mixed |")
     for name, tuning in ({"Everything": None} | ABLATIONS).items():
-        print("| {} | {:.1f} / {:.1f} | {:.2f} | {} |".format(name, *play(day, Engine(tuning=tuning))), flush=True)
+        print("| {} | {:.1f} / {:.1f} | {:.2f} | {:.1f} |".format(name, *mean_score(days, tuning)), flush=True)

@@ -10,7 +10,7 @@ from streamreid.features.jit import kernel
 from streamreid.identity.evidence.judge import Answer, Judge
 from streamreid.identity.evidence.likeness import signal
 from streamreid.identity.evidence.odds import CLASHES, RETURNING, TERMS, TOGETHER, WEIGHT, likeness, log_prior
-from streamreid.identity.gallery.stays import ENTRY, EXIT, Group, Identity, Stay
+from streamreid.identity.gallery.stays import EXIT, Group, Identity, Stay
 from streamreid.identity.gallery.table import Table
 from streamreid.identity.tuning import Tuning
 
@@ -42,8 +42,6 @@ def review(
     scrap = min(max(tuning.scrap * usual * bool(rivals), _LEAST_SCRAP), _MOST_SCRAP)
     if same and stay.identity and weights[: len(stay.identity.stays)].sum() >= scrap:
         return []
-    # Someone who is followed for long is no glimpse, however hidden they were.
-    weights = np.maximum(weights, tuning.lasting * (table.times[rows, EXIT] - table.times[rows, ENTRY]))
     groups: dict[int, dict[Stay, float]] = defaultdict(dict)
     for each, label, weight in zip(stays, labels.tolist(), np.where(settled, inf, weights).tolist(), strict=True):
         groups[label][each] = weight

@@ -15,7 +15,7 @@ import numpy as np
 class Tuning:
     # Choosing crops. More crops decide sooner, and cost more.
     quick: float = 0.07  # seconds between crops of a new track, or of one that may have been swapped
-    slowing: float = 0.04  # seconds added for each unit of weight
+    slowing: float = 0.03  # seconds added for each unit of weight
     network_slowing: float = 0.07  # the same with a network, whose crops cost more and say more
     slow: float = 2.6  # seconds between crops, at the most
     clear: float = 0.52  # the quality from which a crop is taken when due; poorer ones wait longer
@@ -25,7 +25,7 @@ class Tuning:
     # The metric
     ridge: float = 0.13  # of the mean variance within tracks, added to every direction
     early_ridge: float = 41.3  # more of it, divided by the crops seen
-    between: float = 0.25  # the weight of the scatter between stays in a large crowd
+    between: float = 0.36  # the weight of the scatter between stays in a large crowd
     least_between: float = 0.0308  # and on any site
     large_crowd: float = 383.0  # people, for half of `between`
     camera_prior: float = 1.02  # stays, by which a view's centre is drawn to the site's
@@ -40,11 +40,11 @@ class Tuning:
     early_spread: float = 0.244  # more of it, divided by the root of the stays seen
     grey_spread: float = 2.0  # the factor on that between two grey looks
     match_mean: float = 0.36  # the similarity of one person in two cameras
-    same_view_lift: float = 0.19  # added within one camera
+    same_view_lift: float = 0.16  # added within one camera
     picture_drop: float = 0.12  # taken off between a camera and enrolled pictures, or colour and grey
     match_lead: float = 2.73  # strangers' deviations, by which that lies above their mean at the least
     match_spread: float = 0.121  # its deviation
-    look_alikes: float = 0.0155  # the share of strangers whose similarities have a longer tail
+    look_alikes: float = 0.02  # the share of strangers whose similarities have a longer tail
     look_alike_length: float = 0.55  # one person's deviations, in which that tail falls by e
     prior_pairs: float = 5.34  # the weight of those assumptions
     first_share: float = 0.055  # of pairs that are one person
@@ -58,20 +58,21 @@ class Tuning:
     carry: float = 0.344  # the share of earlier surveys that each new one keeps
 
     # Rarity
-    rarity: float = 0.869  # deviations taken off the scores of a look with four times the usual look-alikes
-    rare_crowd: float = 96.8  # people, for half of that
-    own_odds: float = 7.45  # by which a look-alike is taken to be likelier the person themselves, and so left out
+    rarity: float = 1.7  # deviations taken off the scores of a look with four times the usual look-alikes
+    rarest: float = 0.25  # the share of that by which a look with none is raised, at the most
+    rare_crowd: float = 300.0  # people, for half of that
+    own_odds: float = 100.0  # a pair counts half in that where its odds of being one person are 1 in this many
 
     # The odds of two groups
     closest_first: float = 0.246  # a pair counts e times as much for each 1 / this deviations that it scores higher
-    match_persistence: float = 0.442  # the share of one person's variance that does not average out over their stays
-    stranger_persistence: float = 0.864  # and of strangers'
+    match_persistence: float = 0.35  # the share of one person's variance that does not average out over their stays
+    stranger_persistence: float = 0.95  # and of strangers'
     unlike: float = 0.02  # the least likelihood ratio: now and then one person looks nothing like themselves
-    eagerness: float = 1.8  # the odds of a return, over the odds that one pair is one person
-    regulars: float = 150.0  # people; in a crowd this small, that is doubled
+    eagerness: float = 1.6  # the odds of a return, over the odds that one pair is one person
+    regulars: float = 220.0  # people; in a crowd this small, that is doubled
     least_crowd: float = 13.0  # people; and in a smaller one than this it grows no further
     fragment: float = 1.0  # log odds added for each unit of signal that a group lacks: scraps are seldom newcomers
-    whole: float = 1.34  # the signal from which a group is no scrap
+    whole: float = 1.6  # the signal from which a group is no scrap
     at_once: float = 0.506  # the strength of the evidence against being in two cameras that seldom share a person
     lost_seconds: float = 2.59  # for which a tracker loses a person who is still there, on average
     wobble: float = 0.372  # box heights by which a box may be off
@@ -87,7 +88,7 @@ class Tuning:
     gap: float = 0.5  # seconds unseen that count as a full overlap
     jolt: float = 3.03  # log odds added for a change of speed of one box height a second
     growth: float = 2.5  # and for a box that grows or shrinks e times
-    swap_level: float = 0.399  # the similarity of a track's two sides that says nothing, at the usual steadiness
+    swap_level: float = 0.44  # the similarity of a track's two sides that says nothing, at the usual steadiness
     swap_slope: float = 8.92  # log odds for each unit of similarity below that
     second_look: float = 0.298  # the weight of the gallery's opinion on who each side is
     suspect_odds: float = 0.3  # of a swap, from which the gallery is asked and the next crop is taken at once
@@ -100,10 +101,9 @@ class Tuning:
     wariness: float = 0.322  # the share of a live choice that rests on the person's middling stay
     glimpse: float = 0.15  # the weight below which a live stay gets no number of its own
     scrap: float = 0.509  # the share of a usual stay's weight below which an ended one keeps none
-    lasting: float = 2.0  # weight that each second of a stay counts as in that, at the least
     hindsight: float = 1800.0  # seconds for which an ended stay may be regrouped
-    late: float = 414.0  # seconds after which it is reviewed once more, when its visit is likely over
-    late_odds: float = 4.0  # the factor on the odds of a return between two such stays: no live match waits on them
+    late: float = 900.0  # seconds after which it is reviewed once more, when its visit is likely over
+    late_odds: float = 9.5  # the factor on the odds of a return between two such stays: no live match waits on them
     rival: float = 0.118  # the odds from which another identity is regrouped with a stay's own
     hindsight_bias: float = -0.533  # log odds added in hindsight, whose mistakes last
     large_first: float = 1.12  # how much sooner large groups are joined, so that a scrap does not stand in their way
@@ -113,7 +113,7 @@ class Tuning:
     match_odds: float = 1.5  # and the factor on that
     middling: float = 0.7  # the share of those log odds that is taken from the person's middling stay
     newcomer_odds: float = 3.0  # the factor on the odds of "someone new"
-    margin: float = 2.5  # times `false_match_rate`: the chance of error at which a decision is confirmed
+    margin: float = 1.6  # times `false_match_rate`: the chance of error at which a decision is confirmed
 
     @cached_property
     def array(self) -> np.ndarray:

@@ -41,8 +41,9 @@ def fit(histogram: np.ndarray, densities: np.ndarray, odds: np.ndarray, spread: 
                 count, signals = histogram[kind, bin_, level]
                 strangers = count / (1 + odds[bin_] * ratios[index])
                 matches[bin_] += count - strangers
-                _add(sums[kind, 0], strangers, 1.0, _similarity(level))
-                _add(sums[kind, 1], count - strangers, np.sqrt(signals / count), _similarity(level))
+                if bin_ != CLOSE:  # those share their light and background, and are more alike for it
+                    _add(sums[kind, 0], strangers, 1.0, _similarity(level))
+                    _add(sums[kind, 1], count - strangers, np.sqrt(signals / count), _similarity(level))
             share = _set_odds(odds, pairs, matches, tuning)
         _set_densities(densities, sums, spread, tuning)
     return share

@@ -82,7 +82,7 @@ class PairStatistics:
         """For each row, the deviations by which its scores are lowered for its look-alikes, or raised if it has few."""
         tuning = self._tuning
         tails = _tails(*pairs, self.densities, self.odds, self._usual_tail, tuning.array)
-        return (np.sqrt(tails / self._usual_tail) - 1) * (tuning.rarity * self.crowd / (self.crowd + tuning.rare_crowd))
+        return np.maximum(np.sqrt(tails / self._usual_tail) - 1, -tuning.rarest) * (tuning.rarity * self.crowd / (self.crowd + tuning.rare_crowd))
 
     def fit(self, stays: int, centred: float) -> None:
         """Fit the mixture to what was counted, among so many `stays`, under a metric `centred` on so many."""
@@ -146,7 +146,7 @@ def _tails(
     usual: float,
     tuned: np.ndarray,
 ) -> np.ndarray:
-    """For each row, the mean excess of its scores over `_TAIL`. Each pair counts by its chance of being strangers."""
+    """For each row, the mean excess of its scores over `_TAIL`. Pairs count less at lags where people return."""
     tuning, result = tuned[0], np.empty(len(rows))
     for i, row in enumerate(rows):
         total, pairs = usual * _TAIL_PAIRS, _TAIL_PAIRS
@@ -154,10 +154,7 @@ def _tails(
             if other != row and looks[other].weight:
                 density = densities[kind_of(looks[row]["view"], looks[other]["view"])]
                 excess = (similarities[i, j] - density.low) / density.low_spread - _TAIL
-                pairs += 1
-                if excess > 0:
-                    signals = signal(looks[row].weight, tuning) * signal(looks[other].weight, tuning)
-                    ratio = pair_ratio(similarities[i, j], signals, density, tuning)
-                    total += excess / (1 + tuning.own_odds * odds[_bin(related[i, j])] * ratio)
+                weight = 1 / (1 + tuning.own_odds * odds[_bin(related[i, j])])
+                pairs, total = pairs + weight, total + weight * max(excess, 0.0)
         result[i] = total / pairs
     return result
