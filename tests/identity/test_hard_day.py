@@ -4,23 +4,23 @@ import pytest
 
 from benchmarks import hard_day
 from benchmarks.ablations import ABLATIONS
-from streamreid import Engine
 
-FLOOR = 80.0
+FLOOR = 91.0
+"""For the mean of the final and the live IDF1."""
 
 
 @pytest.fixture(scope="module")
-def day():
-    return hard_day.generate()
+def days():
+    return [hard_day.generate(seed) for seed in hard_day.SEEDS]
 
 
-def test_the_hard_day(day):
-    final, live, identities = hard_day.play(day, Engine())
-    assert final >= FLOOR
-    assert live >= FLOOR - 15
-    assert 0.85 <= identities <= 1.15
+def test_the_hard_day(days):
+    score = hard_day.mean_score(days)
+    assert (score.final + score.live) / 2 >= FLOOR
+    assert 0.85 <= score.identities <= 1.15
 
 
 @pytest.mark.parametrize("part", ABLATIONS)
-def test_the_hard_day_fails_with(day, part):
-    assert hard_day.play(day, Engine(tuning=ABLATIONS[part]))[0] < FLOOR
+def test_the_hard_day_fails_with(days, part):
+    score = hard_day.mean_score(days, ABLATIONS[part])
+    assert (score.final + score.live) / 2 < FLOOR

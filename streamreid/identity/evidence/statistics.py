@@ -82,7 +82,9 @@ class PairStatistics:
         """For each row, the deviations by which its scores are lowered for its look-alikes, or raised if it has few."""
         tuning = self._tuning
         tails = _tails(*pairs, self.densities, self.odds, self._usual_tail, tuning.array)
-        return np.maximum(np.sqrt(tails / self._usual_tail) - 1, -tuning.rarest) * (tuning.rarity * self.crowd / (self.crowd + tuning.rare_crowd))
+        return np.maximum(np.sqrt(tails / self._usual_tail) - 1, -tuning.rarest) * (
+            tuning.rarity * self.crowd / (self.crowd + tuning.rare_crowd)
+        )
 
     def fit(self, stays: int, centred: float) -> None:
         """Fit the mixture to what was counted, among so many `stays`, under a metric `centred` on so many."""
