@@ -35,7 +35,7 @@ _TEACHING_WEIGHT = 8.0  # of each stay counts towards its camera's mean, so that
 _TONE_STAYS = 3.0  # a colour correction fitted to fewer would shift so fast that they no longer matched themselves
 _LIGHT_CROPS = 3  # in a row show that a camera has switched between colour and grey
 _SWAP_CANDIDATES = 24  # stays that each side of a swap is compared with
-_SETTLED_WEIGHT = 1.5  # that a settled stay gains before it is weighed again
+_SETTLED_WEIGHT = 1.5  # that a confirmed stay gains before it is weighed again
 _REVIEWED = 100  # the latest stays, whose people are reviewed after a round of learning or at a recording's end
 _STEP_SECONDS = 0.025  # between two frames buy one step of upkeep, and so does each crop
 _MOST_STEPS = 16
@@ -220,7 +220,7 @@ class Engine:
             camera.tone.learn(samples.histograms[row], grey, weight * min(site.metric.stays / _TONE_STAYS, 1) ** 2)
         look, residual = fusion.add(vector, weight, moment)
         site.gallery.describe(watch.stay, look)
-        wait = sampling.wait_after(fusion.weight, self._slowing, self._is_settled(watch), tuning)
+        wait = sampling.wait_after(fusion.weight, self._slowing, watch.decision.status == "confirmed", tuning)
         if fusion.crops > 1:
             swap = site.swaps.likeliest(fusion.cuts(), moment.calm)
             if moment.calm and swap.odds < tuning.teach_odds:
@@ -247,7 +247,7 @@ class Engine:
         """Weigh a track's stay against the gallery, and give it to the likeliest person or a number of its own."""
         site, tuning, stay, gallery = self._site, self._tuning, watch.stay, self._site.gallery
         weight, present = watch.fusion.weight if watch.fusion else 0.0, stay.identity
-        if self._is_settled(watch) and 0 < watch.weighed > weight - _SETTLED_WEIGHT:
+        if watch.decision.status == "confirmed" and 0 < watch.weighed > weight - _SETTLED_WEIGHT:
             return
         doubled = not watch.weighed or int(log2(1 + weight)) > int(log2(1 + watch.weighed))
         watch.weighed = weight
@@ -261,12 +261,8 @@ class Engine:
             site.publish(watch, answers)
         else:
             site.apply(gallery.move([stay], choice), {stay: answers})
-        if doubled and assignment.is_disputed(answers, choice):
+        if assignment.is_disputed(answers, choice):
             site.agenda.add(stay)
-
-    def _is_settled(self, watch: Watch) -> bool:
-        """Not by its status, so that `false_match_rate` changes nobody's number."""
-        return watch.decision.confidence >= self._tuning.settled
 
     def _review(self, stay: Stay, ahead: float = 0.0) -> None:
         """Regroup a stay with those of the people who it might be, as if it were `ahead` seconds later."""
@@ -274,8 +270,7 @@ class Engine:
         if table.holds(stay) and table.looks.weights[stay.row]:
             now, usual = site.clock.now + ahead, site.statistics.usual_weight
             groups = hindsight.review(stay, site.answers(stay), table, site.judge, now, usual, self._tuning)
-            if groups:
-                site.apply(site.gallery.regroup(groups))
+            site.apply(site.gallery.regroup(groups))
             for group in groups:
                 if not group.identities and stay not in group.stays:  # set aside, and perhaps someone else
                     for other in group.stays:

@@ -15,9 +15,8 @@ import numpy as np
 class Tuning:
     # Choosing crops. More crops decide sooner, and cost more.
     quick: float = 0.07  # seconds between crops of a new track, or of one that may have been swapped
-    slowing: float = 0.032  # seconds added for each unit of weight
+    slowing: float = 0.03  # seconds added for each unit of weight
     network_slowing: float = 0.07  # the same with a network, whose crops cost more and say more
-    settled: float = 0.93  # the confidence from which that is doubled
     slow: float = 2.6  # seconds between crops, at the most
     clear: float = 0.52  # the quality from which a crop is taken when due; poorer ones wait longer
     hidden: float = 0.468  # and below which it is taken only of a track that has nothing better
@@ -114,7 +113,7 @@ class Tuning:
     match_odds: float = 1.5  # and the factor on that
     middling: float = 0.7  # the share of those log odds that is taken from the person's middling stay
     newcomer_odds: float = 3.0  # the factor on the odds of "someone new"
-    margin: float = 1.65  # times `false_match_rate`: the chance of error at which a decision is confirmed
+    margin: float = 1.6  # times `false_match_rate`: the chance of error at which a decision is confirmed
 
     @cached_property
     def array(self) -> np.ndarray:
