@@ -1,7 +1,7 @@
 """Every tuned number of the engine, with its unit. docs/identity.md has the equations in which they stand.
 
-They were found together, by a random search scored on the real day, the five scenes, altered copies of those and the
-door: see docs/accuracy.md. Each may be changed by a third with little effect. A *weight* is a count of crops, in which
+They were found together, by random search and then one at a time, scored on the real day, the five scenes, altered
+copies of those and the door: see docs/accuracy.md. A *weight* is a count of crops, in which
 a clear crop counts as 1 and a half-hidden one as a quarter.
 """
 
@@ -108,7 +108,7 @@ class Tuning:
     hindsight_bias: float = -0.533  # log odds added in hindsight, whose mistakes last
     large_first: float = 1.12  # how much sooner large groups are joined, so that a scrap does not stand in their way
 
-    # Confidence. These were fitted to the live matches of the day and the scenes, by logistic regression.
+    # Confidence. These follow a logistic regression on the live matches of the day and the scenes.
     caution: float = 0.55  # the power to which a match's odds are raised
     match_odds: float = 1.5  # and the factor on that
     middling: float = 0.7  # the share of those log odds that is taken from the person's middling stay
