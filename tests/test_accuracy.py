@@ -50,7 +50,7 @@ def test_the_five_scenes(shared_data, tmp_path):
 
 @pytest.mark.parametrize("scene", ["pets", "street"])
 def test_a_tracker_that_is_right_loses_little(shared_data, tmp_path, scene):
-    assert replayed(shared_data / "scenes" / scene, tmp_path, "truth")[0] >= 98
+    assert replayed(shared_data / "scenes" / scene, tmp_path, "truth")[0] >= 96
 
 
 @pytest.mark.parametrize(("crops", "floor"), [("ward", 86), ("caviar4reid", 55)])

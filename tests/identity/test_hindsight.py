@@ -45,7 +45,7 @@ def test_a_glimpse_gets_no_number_of_its_own():
 def test_a_scrap_gives_its_number_back():
     stage = Stage()
     before = numbers(stage.walk(CAST, 100))
-    assert stage.frame({9: (7, 600)})[9].identity > max(before)
+    assert stage.frame({9: (7, 586)})[9].identity > max(before)
     stage.wait(10)
     assert stage.engine.people.identities() == before
     assert stage.history.final("door")[100] == [None]
