@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from math import floor
+from math import floor, isfinite, nan
 from numbers import Real
 from typing import Any
 
@@ -38,8 +38,20 @@ def checked_frame(frame: Any) -> np.ndarray:
     return frame
 
 
-def checked_tracks(boxes: Any, track_ids: Iterable[Any]) -> tuple[np.ndarray, list[TrackId]]:
-    """Boxes as float64 (n, 4), and their distinct ids as plain integers or strings."""
+def checked_timestamp(timestamp: Any) -> float:
+    try:
+        seconds = float(timestamp)
+    except (TypeError, ValueError, OverflowError):
+        seconds = nan
+    if not isfinite(seconds):
+        raise InputError(f"the timestamp must be a finite number of seconds, not {timestamp!r:.40}")
+    return seconds
+
+
+def checked_tracks(
+    boxes: Any, track_ids: Iterable[Any], size: tuple[int, int] | None = None
+) -> tuple[np.ndarray, list[TrackId]]:
+    """Boxes as float64 (n, 4), and their distinct ids as plain integers or strings. `size` is the frame's, if any."""
     try:
         array = np.array(boxes, dtype=np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:

@@ -6,7 +6,7 @@ follow -> choose crops -> describe -> fuse -> weigh -> assign -> revise with hin
 import os
 from collections import Counter
 from collections.abc import Iterable
-from math import isfinite, log2
+from math import log2
 from typing import Any
 
 import numpy as np
@@ -61,6 +61,7 @@ class Engine:
         self._tuning = tuning = tuning or Tuning()
         self._slowing = tuning.slowing if model is None else tuning.network_slowing
         self._site = Site(self.settings, self.describer, tuning)
+        self.clock = self._site.clock
         self.people = People(self._site)
         self.saved = Saved(self._site)
         self.skipped: Counter[str] = Counter()
@@ -117,17 +118,12 @@ class Engine:
             self._site.cameras.displaced()
         if run != "":
             crops.checked_label(run, "a tracker run")
-        try:
-            seconds = float(timestamp)
-        except (TypeError, ValueError, OverflowError):
-            seconds = np.nan
-        if not isfinite(seconds):
-            raise InputError(f"the timestamp must be a finite number of seconds, not {timestamp!r:.40}")
+        seconds = crops.checked_timestamp(timestamp)
         if size is not None:
             size = int(size[0]), int(size[1])
             if not 0 < min(size) <= max(size) <= limits.FRAME_SIDE:
                 raise InputError(f"the frame is {size[0]}x{size[1]}; each side must be 1 to {limits.FRAME_SIDE} pixels")
-        corners, ids = crops.checked_tracks(boxes, track_ids)
+        corners, ids = crops.checked_tracks(boxes, track_ids, size)
         tone = known.tone.curves if known else None
         if not ids:
             return Plan(camera, run, seconds, ids, corners, tone, sampling.NO_MEASURES, 0, [], sampling.NO_REGIONS)
