@@ -1,6 +1,7 @@
 """The interface that every extractor has."""
 
 import inspect
+import re
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -41,3 +42,13 @@ def load_extractor(spec: str) -> Extractor:
         needs = "takes no argument" if argument else f"needs an argument, as in {name}:ARGUMENT"
         raise InputError(f"the extractor {name!r} {needs}") from error
     return create(*arguments)
+
+
+def with_weights(name: str, digest: str | None) -> str:
+    """The name of a network that may keep its weights in other files, whose hexadecimal digest is given."""
+    return f"{name} weights {digest}" if digest else name
+
+
+def without_weights(name: str) -> str:
+    """The name that a gallery of such a network has if it was saved by version 0.1.0."""
+    return re.sub(r" weights [0-9a-f]+", "", name)

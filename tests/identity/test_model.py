@@ -1,3 +1,5 @@
+import hashlib
+
 import numpy as np
 import pytest
 
@@ -9,33 +11,192 @@ onnx = pytest.importorskip("onnx")
 pytest.importorskip("onnxruntime")
 MEAN = np.array([0.485, 0.456, 0.406]).reshape(1, 3, 1, 1) * 255
 DEVIATION = np.array([0.229, 0.224, 0.225]).reshape(1, 3, 1, 1) * 255
+BGR = np.array([10, 100, 250], np.uint8)
+STANDARD = (BGR[::-1] - MEAN.ravel()) / DEVIATION.ravel()
 
 
-def network(path, shape=("batch", 3, 256, 128), *, scales_itself=False, flatten=True):
-    """A real ONNX graph whose embedding is the picture's mean colour in a grid of cells."""
-    make = onnx.helper
-    steps = [("Sub", ["mean"], {}), ("Div", ["deviation"], {})] * scales_itself
-    steps += [("AveragePool", [], {"kernel_shape": [32, 32], "strides": [32, 32]})] + [("Flatten", [], {})] * flatten
-    nodes = [make.make_node(op, [f"v{n}", *more], [f"v{n + 1}"], **how) for n, (op, more, how) in enumerate(steps)]
-    constants = {"mean": MEAN, "deviation": DEVIATION} if scales_itself else {}
+def step(operator, *constants, **attributes):
+    return operator, [np.asarray(value) for value in constants], attributes
+
+
+def scaling(mean, deviation):
+    return [step("Sub", np.float32(mean)), step("Div", np.float32(deviation))]
+
+
+def mixing(matrix, offset=(0, 0, 0)):
+    """A learned layer, which says nothing of the pixels that it was trained on."""
+    return step("Conv", np.float32(matrix)[..., None, None], np.float32(offset))
+
+
+SWAP = step("Gather", [2, 1, 0], axis=1)
+CELLS = step("AveragePool", kernel_shape=[32, 32], strides=[32, 32])
+
+
+def network(path, shape=("batch", 3, 256, 128), *, first=(), last=(CELLS,), flatten=True, **saving):
+    """A real ONNX graph whose embedding, unless `last` is given, is the picture's mean colour in a grid of cells."""
+    make, nodes, constants = onnx.helper, [], []
+    for n, (operator, values, attributes) in enumerate([*first, *last, *[step("Flatten")] * flatten]):
+        names = [f"c{n}.{index}" for index in range(len(values))]
+        constants += map(onnx.numpy_helper.from_array, values, names)
+        nodes.append(make.make_node(operator, [f"v{n}", *names], [f"v{n + 1}"], **attributes))
     graph = make.make_graph(
         nodes,
         "cells",
         [make.make_tensor_value_info("v0", onnx.TensorProto.FLOAT, shape)],
-        [make.make_tensor_value_info(f"v{len(steps)}", onnx.TensorProto.FLOAT, None)],
-        [onnx.numpy_helper.from_array(value.astype(np.float32), name) for name, value in constants.items()],
+        [make.make_tensor_value_info(f"v{len(nodes)}", onnx.TensorProto.FLOAT, None)],
+        constants,
     )
-    onnx.save(make.make_model(graph, opset_imports=[make.make_opsetid("", 13)], ir_version=8), path)
+    path.parent.mkdir(exist_ok=True)
+    onnx.save(make.make_model(graph, opset_imports=[make.make_opsetid("", 13)], ir_version=8), path, **saving)
     return path
 
 
-@pytest.mark.parametrize("scales_itself", [False, True], ids=["torchreid", "FastReID"])
-@pytest.mark.parametrize("shape", [("batch", 3, 256, 128), (1, 3, 384, 128), (2, 3, 256, 128), ("n", 3, "h", "w")])
-def test_each_kind_of_export_gets_rgb_scaled_once(tmp_path, shape, scales_itself):
-    extractor = load_extractor(f"onnx:{network(tmp_path / 'net.onnx', shape, scales_itself=scales_itself)}")
-    crops = np.zeros((3, *extractor.size[::-1], 3), np.uint8) + np.array([10, 100, 250], np.uint8)
-    expected = np.repeat((np.array([250, 100, 10]) - MEAN.ravel()) / DEVIATION.ravel(), extractor.length // 3)
+def in_two_files(folder, *first):
+    saving = {"save_as_external_data": True, "location": "net.onnx.data", "size_threshold": 0}
+    return network(folder / "net.onnx", first=first, **saving)
+
+
+def load(path, statement=None):
+    if statement is not None:
+        path.with_name(f"{path.name}.toml").write_text(statement)
+    return load_extractor(f"onnx:{path}")
+
+
+def assert_sees(extractor, colour):
+    """That the network's cells hold `colour`, in proportion, when it is given crops of BGR."""
+    crops = np.zeros((3, *extractor.size[::-1], 3), np.uint8) + BGR
+    expected = np.repeat(colour, extractor.length // 3)
     np.testing.assert_allclose(extractor.describe(crops), [expected / np.linalg.norm(expected)] * 3, atol=1e-4)
+
+
+def name_in_saved_galleries(path):
+    return f"onnx {hashlib.sha256(path.read_bytes()).hexdigest()[:12]}"
+
+
+@pytest.mark.parametrize("first", [[], scaling(MEAN, DEVIATION)], ids=["torchreid", "FastReID"])
+@pytest.mark.parametrize("shape", [("batch", 3, 256, 128), (1, 3, 384, 128), (2, 3, 256, 128), ("n", 3, "h", "w")])
+def test_each_kind_of_export_gets_rgb_scaled_once(tmp_path, shape, first):
+    extractor = load(network(tmp_path / "net.onnx", shape, first=first))
+    assert_sees(extractor, STANDARD)
+    assert extractor.name == name_in_saved_galleries(tmp_path / "net.onnx")
+
+
+SHOWN = {
+    "0 to 1": scaling(MEAN / 255, DEVIATION / 255),
+    "divides by 255 first": [step("Div", np.float32(255)), *scaling(MEAN / 255, DEVIATION / 255)],
+    "multiplies and adds": [step("Mul", np.float32(1 / DEVIATION)), step("Add", np.float32(-MEAN / DEVIATION))],
+    "batch norm": [step("BatchNormalization", *np.float32([[1] * 3, [0] * 3, MEAN.ravel(), DEVIATION.ravel() ** 2]))],
+    "BGR, swapped first": [SWAP, *scaling(MEAN, DEVIATION)],
+    "BGR, swapped last": [*scaling(MEAN[:, ::-1], DEVIATION[:, ::-1]), SWAP],
+    "only casts": [step("Cast", to=onnx.TensorProto.FLOAT16), step("Cast", to=onnx.TensorProto.FLOAT)],
+}
+
+
+@pytest.mark.parametrize("kind", SHOWN)
+def test_the_convention_that_a_graph_shows_is_followed(tmp_path, kind):
+    assert_sees(load(network(tmp_path / "net.onnx", first=SHOWN[kind])), STANDARD)
+    assert_sees(load(in_two_files(tmp_path, *SHOWN[kind])), STANDARD)
+
+
+UNCLEAR = {
+    "127.5": scaling(127.5, 127.5),
+    "255": [step("Div", np.float32(255))],
+    "swap": [SWAP],
+    "instance norm": [step("InstanceNormalization", np.ones(3, np.float32), np.zeros(3, np.float32))],
+}
+
+
+@pytest.mark.parametrize("kind", UNCLEAR)
+def test_a_graph_that_hides_its_order_of_colours_is_refused(tmp_path, kind):
+    with pytest.raises(InputError, match=r"RGB or BGR.*net\.onnx\.toml"):
+        Engine(model=network(tmp_path / "net.onnx", first=UNCLEAR[kind]))
+
+
+def trained_on(mean, deviation):
+    """Layers that tell drawn people apart by the hue of their clothes, but only from pixels that are scaled so."""
+    rows, hues = np.zeros((2, 1, 256, 128)), np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    rows[0, :, 60:120, 54:76] = rows[1, :, 135:160, 54:76] = 1
+    tints = np.cos(hues[:, None] + np.array([0, 2, 4]) * np.pi / 3) / 20
+    kernels = (tints[:, None, :, None, None] * rows / rows.sum((2, 3), keepdims=True)).reshape(-1, 3, 256, 128)
+    to_levels = mixing(np.eye(3) * np.ravel(deviation), np.ravel(mean) * np.ones(3))
+    return [to_levels, step("Clip", np.float32(0), np.float32(255)), step("Conv", np.float32(kernels)), step("Tanh")]
+
+
+def test_the_guess_is_tried_on_drawn_people(tmp_path):
+    load(network(tmp_path / "net.onnx", last=trained_on(MEAN, DEVIATION)))
+    with pytest.raises(InputError, match=r"tells people apart with levels of 0 to 255.*net\.onnx\.toml"):
+        load(network(tmp_path / "net.onnx", last=trained_on(0, 1)))
+    load(tmp_path / "net.onnx", 'channels = "rgb"\nrange = 255')
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_network_that_prefers_no_scaling_keeps_the_guess(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    layers = [mixing(random.normal(size=(8, 3)), random.normal(size=8) * seed), step("Relu"), CELLS]
+    assert load(network(tmp_path / "net.onnx", last=layers)).name == name_in_saved_galleries(tmp_path / "net.onnx")
+
+
+@pytest.mark.parametrize(
+    ("first", "statement", "colour"),
+    [
+        (UNCLEAR["127.5"], 'channels = "rgb"\nrange = 255', BGR[::-1] - 127.5),
+        (UNCLEAR["127.5"], '\ufeffchannels = "BGR"\r\nrange = 255.0\r\n', BGR - 127.5),
+        ([], 'channels = "bgr"\nrange = 255\nmean = [104, 117, 123]', BGR - np.array([104, 117, 123])),
+        ([], 'channels = "rgb"\nrange = 1\nmean = 0.5\ndeviation = [1, 0.5, 0.25]', (BGR[::-1] - 127.5) * [1, 2, 4]),
+    ],
+)
+def test_a_stated_convention_is_followed(tmp_path, first, statement, colour):
+    assert_sees(load(network(tmp_path / "net.onnx", first=first), statement), colour)
+
+
+def test_the_name_changes_when_the_vectors_do(tmp_path):
+    path = network(tmp_path / "net.onnx")
+    torchreid = 'channels = "rgb"\nrange = 1\nmean = [0.485, 0.456, 0.406]\ndeviation = [0.229, 0.224, 0.225]'
+    assert load(path, torchreid).name == name_in_saved_galleries(path)
+    others = [torchreid.replace("rgb", "bgr"), 'channels = "rgb"\nrange = 1', 'channels = "rgb"\nrange = 255']
+    assert len({load(path, statement).name for statement in [torchreid, *others]}) == 4
+    path = network(tmp_path / "bgr.onnx", first=SHOWN["BGR, swapped first"])
+    assert load(path).name != load(path, 'channels = "rgb"\nrange = 255').name == name_in_saved_galleries(path)
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause"),
+    [
+        ("channels = bgr", "cannot read"),
+        ('channels = "bgr"', "both channels and range"),
+        ("mean = 127.5", "both channels and range"),
+        ('channels = "gbr"\nrange = 1', '"rgb" or "bgr"'),
+        ('channels = "rgb"\nrange = 256', "1 or 255"),
+        ('channels = "rgb"\nrange = 1\nstd = 0.5', "unknown field `std`"),
+        ('channels = "rgb"\nrange = 1\nmean = [0.5, 0.5]', "length 3"),
+        ('channels = "rgb"\nrange = 1\ndeviation = 0', "on the scale of"),
+        ('channels = "rgb"\nrange = 1\nmean = nan', "on the scale of"),
+        ('channels = "rgb"\nrange = 1\nmean = 127.5', "on the scale of"),
+        ('channels = "rgb"\nrange = 255\nmean = 0.5\ndeviation = 0.5', "on the scale of"),
+        ('layout = "yolox"', "unknown field `layout`"),
+    ],
+)
+def test_a_wrong_statement_is_refused(tmp_path, statement, cause):
+    with pytest.raises(InputError, match=cause) as refusal:
+        load(network(tmp_path / "net.onnx"), statement)
+    assert "net.onnx.toml" in str(refusal.value)
+
+
+def test_weights_in_a_second_file_are_part_of_the_name(tmp_path):
+    gains = {"one": [1, 2, 3], "copy": [1, 2, 3], "other": [3, 2, 1]}
+    one, copy, other = (in_two_files(tmp_path / name, mixing(np.diag(gain))) for name, gain in gains.items())
+    assert one.read_bytes() == other.read_bytes()
+    assert load(one).name == load(copy).name != load(other).name
+    other.with_name("net.onnx.data").unlink()
+    with pytest.raises(InputError, match=r"net\.onnx\.data"):
+        load(other)
+
+
+def test_the_name_without_weights_can_be_recovered(tmp_path):
+    from streamreid.features.extractor import without_weights
+
+    path = in_two_files(tmp_path, mixing(np.eye(3)))
+    assert without_weights(f"colour + {load(path).name}") == f"colour + {name_in_saved_galleries(path)}"
 
 
 def test_an_engine_with_a_model_knows_people_again(tmp_path):
@@ -47,7 +208,9 @@ def test_an_engine_with_a_model_knows_people_again(tmp_path):
 
 def test_a_wrong_model_is_refused_with_its_cause(tmp_path):
     (tmp_path / "weights.pth").write_bytes(b"PK\x03\x04 not a graph")
+    (tmp_path / "empty.onnx").touch()
     for model, cause in [
+        (tmp_path / "empty.onnx", "not an ONNX model"),
         (tmp_path / "absent.onnx", "cannot read the model"),
         (tmp_path / "weights.pth", "not an ONNX model"),
         (network(tmp_path / "grey.onnx", (1, 1, 256, 128)), r"\(batch, 3, height, width\)"),
