@@ -36,7 +36,7 @@ class Row(Struct, gc=False):
     """Seconds since the video began, or since 1970."""
     confidence: float | None = None
     label: str | int | None = None
-    """The class, as a name or a COCO number."""
+    """The class, as a name if the file gives one, or else as a number that counts from 0 as COCO's do."""
     sensor: str | None = None
     """The camera, in a file that can hold several."""
     extra: Mapping[str, Any] | None = None

@@ -13,8 +13,7 @@ _OBJECTS = re.compile(r'"objects"\s*:\s*\[\s*["\]]')
 class DeepStream:
     first_frame = 0
 
-    def __init__(self, options: ReadOptions) -> None:
-        pass
+    def __init__(self, options: ReadOptions) -> None: ...
 
     @staticmethod
     def recognises(record: Record) -> int:
@@ -36,8 +35,7 @@ class DeepStream:
             row.sensor = str(message.get("sensorId", ""))
             # The attributes after the first # end in the confidence. Further sections may follow.
             attributes = text.partition("|#|")[2].partition("|#|")[0].split("|")
-            if values.is_number(attributes[-1]):
-                row.confidence = values.confidence(attributes[-1])
+            row.confidence = values.confidence(attributes[-1]) if values.is_number(attributes[-1]) else None
             yield row
 
 

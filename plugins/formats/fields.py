@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import product
 from typing import Any
 
 from streamreid.tracks import Box, ReadOptions, Row
@@ -15,29 +16,21 @@ _TIME = "timestamp time ts t seconds times timesec timestamps datetime"
 _MILLISECONDS = "timestampms timems posmsec"
 _TRACK = "trackerid trackid track objectid objid targetid tid id personid"
 _CONFIDENCE = "confidence conf score"
-_CLASS_NAME = "classname label class category type name"
-_CLASS_NUMBER = "classid cls class categoryid"
+_CLASSES = ("classname label class category type", "classname label category name", "classid cls class categoryid")
 _SENSOR = "sensorid sensor cameraid camera"
 
-_FOUR_FIELDS = (
-    ("corners", "x1 y1 x2 y2"),
-    ("corners", "xmin ymin xmax ymax"),
-    ("corners", "left top right bottom"),
-    ("corners", "x0 y0 x1 y1"),
-    ("size", "left top width height"),
-    ("size", "left top w h"),
-    ("size", "x1 y1 width height"),
-    ("size", "x1 y1 w h"),
-    ("size", "xmin ymin width height"),
-    ("centre", "cx cy width height"),
-    ("centre", "cx cy w h"),
-    ("centre", "xc yc w h"),
-    ("centre", "xcenter ycenter width height"),
-    ("centre", "centerx centery width height"),
-    ("size", "x y width height"),
-    ("size", "x y w h"),
+_SIZES = ("width height", "w h")
+_BOXES = (  # what the four numbers are, the names that they can begin with, and those that then follow
+    ("corners", ("x1 y1 x2 y2", "xmin ymin xmax ymax", "left top right bottom", "x0 y0 x1 y1"), [""]),
+    ("size", ("left top", "x1 y1", "xmin ymin"), _SIZES),
+    ("centre", ("cx cy", "xc yc", "xcenter ycenter", "centerx centery", "xcentre ycentre", "centrex centrey"), _SIZES),
+    ("size", ["x y"], _SIZES),
+    ("corners", ("xyxy", "ltrb", "tlbr"), [""]),
+    ("size", ("ltwh", "tlwh"), [""]),
+    ("centre", ["cxcywh"], [""]),
+    ("corners", ("box", "bbox"), [""]),
 )
-_ONE_LIST = (("corners", "xyxy ltrb tlbr"), ("size", "ltwh tlwh"), ("centre", "cxcywh"), ("corners", "box bbox"))
+_LISTS = "call the field `ltwh` if it is left, top, width, height, or `cxcywh` if it starts with the centre"
 
 
 def _plain(name: str) -> str:
@@ -46,22 +39,22 @@ def _plain(name: str) -> str:
 
 
 class Fields:
-    """Which of a set of names hold the parts of a row."""
+    """Which of a set of names hold the parts of a row. `inside` names the list that holds the row."""
 
-    def __init__(self, names: Iterable[str], options: ReadOptions) -> None:
+    def __init__(self, names: Iterable[str], options: ReadOptions, inside: str = "") -> None:
         self._given = list(names)
         self._names = {_plain(name): name for name in reversed(self._given)}
         self._layout, self.box = self._find_box()
+        if list(map(_plain, self.box)) == ["x", "y", "width", "height"] and self._find("class"):  # as Roboflow writes
+            self._layout = "centre" if inside == "predictions" or self._find("detectionid") else "size"
         self._frame = self._find_frame(options.frame_column)
         self._time = self._find(_TIME) or self._find(_MILLISECONDS)
         self.track = self._find(_TRACK)
         self._confidence = self._find(_CONFIDENCE)
         self._sensor = self._find(_SENSOR)
-        by_number = options.person_class is not None and options.person_class.isdecimal()
-        classes = (_CLASS_NUMBER, _CLASS_NAME) if by_number else (_CLASS_NAME, _CLASS_NUMBER)
-        self._classes = [name for name in map(self._find, classes) if name]
-        if len(self._classes) == 1 and _plain(self._classes[0]) == "name":
-            self._classes = []  # with no class number beside it, it may as well be a person's name
+        self._class_kind = int if (options.person_class or "").isdecimal() else str
+        classes = [name for name in map(self._find, _CLASSES) if name]
+        self._classes = [] if classes == [self._find("name")] else classes  # alone, it may be a person's name
         self._used = {"", *self.box, self._frame, self._time, self.track, self._confidence}
         self._blanks = dict.fromkeys(name for name in self._given[:MOST_SHARED] if name not in self._used)
         # A field called an index comes from enumerate().
@@ -71,7 +64,8 @@ class Fields:
         """Raise a ValueError that says what is lacking, if anything."""
         found = f"the fields are {', '.join(repr(name[:30]) for name in self._given[:20])}"
         if not self.box:
-            raise ValueError(f"there is no box, such as x1, y1, x2, y2 or left, top, width, height; {found}")
+            advice = _LISTS if self._find("xywh") else found  # a centre in Ultralytics, a corner in supervision
+            raise ValueError(f"there is no box, such as x1, y1, x2, y2 or left, top, width, height; {advice}")
         if not self._frame and not self._time:
             raise ValueError(
                 "there are no frame numbers or timestamps; add a `frame` field, "
@@ -85,9 +79,9 @@ class Fields:
         if not values.missing(time := cells.get(self._time)):
             row.time = self._read_time(time, needed=row.frame is None)
         row.confidence = values.confidence(cells.get(self._confidence))
-        row.label = next(
-            (label for name in self._classes if (label := values.label(cells.get(name))) is not None), None
-        )
+        # Any model has a class 0, so a name outranks a number, unless the user has chosen by number.
+        labels = [label for name in self._classes if (label := values.label(cells.get(name))) is not None]
+        row.label = max(labels, key=lambda label: isinstance(label, self._class_kind), default=None)
         if not values.missing(sensor := cells.get(self._sensor)):
             row.sensor = str(sensor)
         row.extra = self._blanks | {name: value for name, value in cells.items() if name not in self._used} or None
@@ -104,12 +98,10 @@ class Fields:
         return self._find(_FRAME) or (self._names[others[0]] if len(others) == 1 else "")
 
     def _find_box(self) -> tuple[str, list[str]]:
-        for layout, names in _FOUR_FIELDS:
-            if all(name in self._names for name in names.split()):
-                return layout, [self._names[name] for name in names.split()]
-        for layout, names in _ONE_LIST:
-            if name := self._find(names):
-                return layout, [name]
+        for layout, starts, ends in _BOXES:
+            for names in (" ".join(pair).split() for pair in product(starts, ends)):
+                if all(name in self._names for name in names):
+                    return layout, [self._names[name] for name in names]
         return "", []
 
     def _read_time(self, value: Any, needed: bool) -> float | None:
@@ -132,10 +124,7 @@ class Fields:
                 raise ValueError(f"{self.box[0]!r:.40} is {given!r:.60}, not four numbers")
             a, b, c, d = (values.number(part, "a part of the box") for part in parts)
             if self._layout == "corners" and (c < a or d < b):
-                raise ValueError(
-                    f"{self.box[0]!r:.40} is {given!r:.60}, which is not x1, y1, x2, y2; "
-                    "call the field `ltwh` if it is left, top, width, height"
-                )
+                raise ValueError(f"{self.box[0]!r:.40} is {given!r:.60}, which is not x1, y1, x2, y2; {_LISTS}")
         if self._layout == "centre":
             return a - c / 2, b - d / 2, a + c / 2, b + d / 2
         return (a, b, a + c, b + d) if self._layout == "size" else (a, b, c, d)

@@ -20,8 +20,7 @@ def _cut(text: str) -> tuple[str, list[str]]:
 class Kitti:
     first_frame = 0
 
-    def __init__(self, options: ReadOptions) -> None:
-        pass
+    def __init__(self, options: ReadOptions) -> None: ...
 
     @staticmethod
     def recognises(record: Record) -> int:

@@ -10,6 +10,7 @@ from streamreid_plugins.formats.fields import MOST_SHARED, Fields
 
 _BOX_OBJECTS = ("box", "bbox", "bounding_box", "boundingbox", "rect")
 _DEEPEST = 4  # levels of lists of objects
+_fields = lru_cache(maxsize=16)(Fields)
 
 
 def parse_object(record: Record) -> dict[str, Any]:
@@ -22,11 +23,6 @@ def parse_object(record: Record) -> dict[str, Any]:
     if not isinstance(found, dict):
         raise ValueError(f"{record.text[:60]!r} is not a JSON object")
     return found
-
-
-@lru_cache(maxsize=16)
-def _fields(names: tuple[str, ...], options: ReadOptions) -> Fields:
-    return Fields(names, options)
 
 
 class Json:
@@ -43,7 +39,7 @@ class Json:
     def rows(self, record: Record) -> Iterator[Row]:
         return self._rows(parse_object(record), {}, _DEEPEST)
 
-    def _rows(self, item: dict[str, Any], outer: dict[str, Any], levels: int) -> Iterator[Row]:
+    def _rows(self, item: dict[str, Any], outer: dict[str, Any], levels: int, inside: str = "") -> Iterator[Row]:
         """A box takes the fields that it lacks, such as the frame number, from the objects around it."""
         own: dict[str, Any] = {}
         for name, value in item.items():
@@ -54,12 +50,12 @@ class Json:
             shared = outer | {name: value for name, value in own.items() if name not in lists and name.lower() != "id"}
             if len(shared) > MOST_SHARED:
                 raise ValueError(f"a list of boxes stands among more than {MOST_SHARED} other fields")
-            for inner in lists.values():
+            for name, inner in lists.items():
                 for child in inner:
-                    yield from self._rows(child, shared, levels - 1)
+                    yield from self._rows(child, shared, levels - 1, name)
             return
         cells = own | {name: value for name, value in outer.items() if name not in own}
-        fields = _fields(tuple(cells), self._options)
+        fields = _fields(tuple(cells), self._options, inside)
         fields.check()
         self.first_frame = fields.first_frame
         yield fields.row(cells)

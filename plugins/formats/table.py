@@ -9,13 +9,12 @@ _HEADER_LENGTH = 100_000  # characters; room for an embedding's columns
 
 def _separator(text: str) -> str | None:
     """The separator under which the line is a header."""
-    if len(text) <= _HEADER_LENGTH:
-        for separator in values.SEPARATORS:
-            names = values.split(text, separator)
-            fields = Fields(names, ReadOptions())
-            # A longer header of unknown names is left out as a title, since MOTChallenge rows usually follow it.
-            if fields.box or (separator != " " and 3 < len(names) < 6 and fields.track):
-                return separator
+    for separator in values.SEPARATORS:
+        names = values.split(text[:_HEADER_LENGTH], separator)
+        fields = Fields(names, ReadOptions())
+        # A longer header of unknown names is left out as a title, since MOTChallenge rows usually follow it.
+        if fields.box or (separator != " " and 3 < len(names) < 6 and fields.track):
+            return separator
     return None
 
 

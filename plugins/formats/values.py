@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +17,7 @@ _GROUPED = re.compile(r"[-+]?\d{1,3}(,\d{3})+\.\d*|[-+]?\d{1,3}(\.\d{3})+,\d*")
 _TYPESET = str.maketrans("\u2212", "-", "\u00a0\u202f")  # a spreadsheet's minus, and its spaces between thousands
 _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")
 _DECIMALS = re.compile(r"-?[\d.,]*\d([.,])\d+")
+_NUMERIC_ID = re.compile(r"0|\+?[1-9]\d{0,19}|-\d+|-?\d+[.,]\d*(e[-+]?\d+)?|-?\de\+\d\d?", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
 
 
@@ -40,6 +42,7 @@ class Cells:
     def __init__(self, separator: str) -> None:
         self.separator = separator
         self._mark: str | None = None
+        self._unsure: list[str] = []  # a cell such as 1,204 that was read before the mark was known
 
     def __call__(self, text: str) -> list[str]:
         cells = split(text, self.separator)
@@ -48,13 +51,12 @@ class Cells:
         if self._mark is None:
             plain = (_DECIMALS.fullmatch(cell[:40]) for cell in cells if not _THOUSANDS_OR_DECIMALS.fullmatch(cell))
             self._mark = next((found[1] for found in plain if found), None)
-        mark = self._mark or ("." if self.separator == "," else None)
-        return [
-            cell.replace(found[1], "")
-            if mark and (found := _THOUSANDS_OR_DECIMALS.fullmatch(cell)) and found[1] != mark
-            else cell
-            for cell in cells
-        ]
+            if self._mark and (wrong := [cell for cell in self._unsure if self._mark not in cell]):
+                raise ValueError(f"{wrong[0]!r} above seems to mark thousands; save the file without such marks")
+            if self.separator != ",":
+                self._unsure = self._unsure or list(filter(_THOUSANDS_OR_DECIMALS.fullmatch, cells))
+        grouping = {".": ",", ",": ".", None: "," if self.separator == "," else ""}[self._mark]
+        return [cell.replace(grouping, "") if _THOUSANDS_OR_DECIMALS.fullmatch(cell) else cell for cell in cells]
 
 
 def missing(value: Any) -> bool:
@@ -65,24 +67,19 @@ def number(value: Any, what: str) -> float:
     try:
         return float(value)
     except (TypeError, ValueError):
-        pass
-    if isinstance(value, str):
-        text = value.translate(_TYPESET)
-        if _GROUPED.fullmatch(text):
-            text = text.replace("," if text.rfind(",") < text.rfind(".") else ".", "")
-        try:
-            return float(text.replace(",", "."))
-        except ValueError:
-            pass
+        text = value.translate(_TYPESET) if isinstance(value, str) else ""
+    if _GROUPED.fullmatch(text):
+        text = text.replace("," if text.rfind(",") < text.rfind(".") else ".", "")
+    with suppress(ValueError):
+        return float(text.replace(",", "."))
     raise ValueError(f"{what} is missing" if value in (None, "") else f"{what} is {value!r:.40}, not a number")
 
 
 def is_number(value: Any) -> bool:
-    try:
+    with suppress(ValueError):
         number(value, "it")
-    except ValueError:
-        return False
-    return True
+        return True
+    return False
 
 
 def whole(value: Any, what: str) -> int:
@@ -95,13 +92,13 @@ def whole(value: Any, what: str) -> int:
 
 
 def track_id(value: Any) -> TrackId | None:
+    """An integer if it is written as programs write numbers. Other text, such as 007 or 12e45, is itself the id."""
     if missing(value):
         return None
-    if isinstance(value, str) and not is_number(value):
+    if isinstance(value, str) and not _NUMERIC_ID.fullmatch(value.strip().translate(_TYPESET)):
         return value
-    found = whole(value, "the track id")
-    if not -(2**63) <= found < 2**64:
-        raise ValueError(f"the track id {value!r:.40} does not fit in 64 bits")
+    if not -(2**63) <= (found := whole(value, "the track id")) < 2**64:
+        return str(value)
     return None if found in _UNTRACKED else found
 
 

@@ -10,6 +10,7 @@ from streamreid.errors import InputError
 from streamreid.tracks import Record
 
 RECORD_LENGTH = 256 * 2**20  # characters; a whole recording's JSON can stand on one line
+LABELS_FILE = "labels.txt"  # the names of classes, which CVAT saves beside its tracks
 
 _STARTS_JSON = re.compile(r"[\s,\[]*+(\{|\]|$)")
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}]')
@@ -24,7 +25,7 @@ def _natural_order(path: Path) -> list[str]:
 def list_files(folder: Path, suffixes: Container[str] = (".txt",)) -> list[Path]:
     """A folder's files of some kinds, in the order of the numbers in their names."""
     files = (file for file in folder.iterdir() if file.suffix.lower() in suffixes and not file.name.startswith("."))
-    return sorted(files, key=_natural_order)
+    return sorted((file for file in files if file.name != LABELS_FILE), key=_natural_order)
 
 
 def read_records(path: Path) -> Iterator[Record]:

@@ -14,8 +14,9 @@ EPOCH_TIMES = 1e8  # seconds, three years; a later time is a date rather than a 
 
 _LAST_FRAME = 2**40
 _TITLE_LINES = 50
-_PEOPLE = frozenset(
-    ("0", "person", "persons", "people", "pedestrian", "person_sitting", "human", "man", "woman", "adult", "child")
+_PEOPLE = re.compile(
+    r"0|(person|pedestrian|human|adult|worker|customer|shopper|visitor|passenger|employee)s?|people|staff|man|woman"
+    r"|child|person.sitting|person.on.vehicle|static.person"
 )
 _LABELS_REMEMBERED = 100
 _COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's #DIV/0!
@@ -26,7 +27,7 @@ def is_person(label: object, person_class: str | int | None = None) -> bool:
     if label is None:
         return True
     name = str(label).casefold().removesuffix(".0")
-    return name.strip(".") in _PEOPLE if person_class is None else name == str(person_class).casefold()
+    return bool(_PEOPLE.fullmatch(name.strip("."))) if person_class is None else name == str(person_class).casefold()
 
 
 class RowReader:

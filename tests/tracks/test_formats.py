@@ -40,6 +40,12 @@ MESSAGES = [
 ]
 
 
+def prediction(row):
+    _, track_id, left, top, right, bottom = row
+    box = {"x": (left + right) / 2, "y": (top + bottom) / 2, "width": right - left, "height": bottom - top}
+    return box | {"confidence": 0.9, "class": "person", "class_id": 1, "tracker_id": track_id}
+
+
 def lines(objects, **style):
     return "".join(json.dumps(one, **style) + "\n" for one in objects)
 
@@ -81,6 +87,9 @@ SAME = {
         | {"box": {side: one[side] for side in ("x1", "y1", "x2", "y2")}}
         for one in OBJECTS
     ),
+    "roboflow": lines({"frame": row[0] + 1, "predictions": [prediction(row)]} for row in CLEAN),
+    "roboflow, flattened": lines({"frame": row[0] + 1, "detection_id": "a-1"} | prediction(row) for row in CLEAN),
+    "x and y are otherwise the corner": "frame,id,x,y,width,height,confidence\n" + MOT,
     "deepstream": lines(MESSAGES),
     "deepstream indented": lines(MESSAGES, indent=2),
 }
@@ -111,12 +120,14 @@ def test_gives_the_clean_rows(saved, name):
         ("frame,id,left,top,width\n1,1,2,3,4\n", "line 1: there is no box"),
         (MOT.replace("1200", "n/a"), "line 2: left is 'n/a'"),
         (MOT.replace("3,1,12", "#REF!,1,12"), "line 3: the frame is '#REF!'"),
+        ("1;1;1.200;20;30;80\n2;1;990,5;20;30;80\n", "line 2: .*'1.200'.*thousands"),
         (MOT + "4,1,12", "line 4: .*too few columns"),
         (MOT.replace("3,1,", "3,1.5,"), "line 3: the track id is '1.5'"),
         (MOT.replace("3,1,", "-3,1,"), "line 3: -3 is not a frame number"),
         (SINK.replace("10.5", "10,5"), "line 2: the row has 10 cells"),
         (SINK.replace("person", "Mensch"), "classes are 'Mensch', 'car'.*--person-class"),
         ('{"frame": 1, "id": 1, "bbox": [100, 20, 30, 80]}', "line 1: .*call the field `ltwh`"),
+        ('{"frame": 1, "id": 1, "xywh": [100, 20, 30, 80]}', "line 1: .*`ltwh`.*`cxcywh`"),
         (json.dumps(OBJECTS, indent=2)[:-30], "line 18: .*not valid JSON"),
         ("time,id,x,y,w,h\n03/04/2026,1,1,1,5,5\n", "line 2: .*ISO 8601"),
         ('{"a":' * 100_000 + "1" + "}" * 100_000, "nested too deeply"),
@@ -148,6 +159,18 @@ def test_ids_keep_all_64_bits_and_may_be_text(saved):
     objects = [f"{2**64 - 2}|1|1|5|5|person", f"{2**64 - 1}|1|1|5|5|person"]
     assert [row.track_id for row in read_rows(saved(lines([message(1, objects)])))[1]] == [2**64 - 2, None]
     assert read(saved("frame,id,x,y,w,h\n1,a-7,1,1,2,2\n"))[0][1] == "a-7"
+
+
+def test_text_ids_stay_as_they_are_written(saved):
+    texts = ["12e45678", "12e-45678", "1e3", "1000e0", "007", "07", "00", "1_0", "inf", "9" * 20, "9" * 32]
+    expected = {text: text for text in texts} | {"7": 7, "0": 0, "8.0": 8, "1e+05": 100_000, "-01": None}
+    for text in (
+        "".join(f"1,{one},1,1,2,2\n" for one in expected),
+        "frame,id,x,y,w,h\n" + "".join(f"1,{one},1,1,2,2\n" for one in expected),
+        lines({"frame": 1, "id": one, "xyxy": [1, 1, 2, 2]} for one in expected),
+        lines([message(1, [f"{one}|1|1|5|5|person" for one in expected])]),
+    ):
+        assert [row.track_id for row in read_rows(saved(text))[1]] == list(expected.values())
 
 
 @pytest.mark.parametrize(
