@@ -10,8 +10,13 @@ import cv2
 import numpy as np
 
 from streamreid import limits
+from streamreid.boxes import check_form
 from streamreid.decisions import TrackId
 from streamreid.errors import InputError
+
+# A picture at least this much wider than tall, and this many pixels wide, is a scene. Video is 1.22 or wider; the few
+# crops of that shape are slivers of half-hidden people.
+_SCENE_ASPECT, _SCENE_WIDTH = 1.2, 160
 
 
 def checked_label(text: Any, what: str) -> str:
@@ -38,6 +43,15 @@ def checked_frame(frame: Any) -> np.ndarray:
     return frame
 
 
+def checked_portrait(picture: Any, where: str) -> np.ndarray:
+    """A picture of one person, as `checked_frame` gives it. `where` names it in an error."""
+    image = checked_frame(picture)
+    height, width = image.shape[:2]
+    if width >= max(_SCENE_ASPECT * height, _SCENE_WIDTH):
+        raise InputError(f"{where} is {width}x{height}, which looks like a whole frame: crop it to one upright person")
+    return image
+
+
 def checked_timestamp(timestamp: Any) -> float:
     try:
         seconds = float(timestamp)
@@ -45,6 +59,11 @@ def checked_timestamp(timestamp: Any) -> float:
         seconds = nan
     if not isfinite(seconds):
         raise InputError(f"the timestamp must be a finite number of seconds, not {timestamp!r:.40}")
+    if abs(seconds) >= limits.TIMESTAMP:
+        raise InputError(
+            f"the timestamp {seconds:.4g} is too large to be seconds: "
+            "if it counts milliseconds, microseconds or nanoseconds, divide it by 1e3, 1e6 or 1e9"
+        )
     return seconds
 
 
@@ -70,6 +89,8 @@ def checked_tracks(
         raise InputError(f"there are {len(array)} boxes but {len(ids)} track ids")
     if len(set(ids)) != len(ids):
         raise InputError(f"track id {Counter(ids).most_common(1)[0][0]!r} is on more than one box of the frame")
+    if size is not None:
+        check_form(array, size)
     return array, ids
 
 

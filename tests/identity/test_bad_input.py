@@ -31,6 +31,8 @@ GOOD = {"camera": "door", "frame": FRAME, "boxes": [BOX], "track_ids": [1], "tim
         ({"boxes": [BOX] * (limits.BOXES_PER_FRAME + 1)}, "the limit is"),
         ({"timestamp": np.nan}, "timestamp"),
         ({"timestamp": "noon"}, "timestamp"),
+        ({"timestamp": 1_800_000_000_000}, "milliseconds"),
+        ({"timestamp": np.int64(1_800_000_000 * 10**9)}, "nanoseconds"),
         ({"camera": ""}, "camera's name"),
         ({"camera": "x" * 201}, "the limit is"),
         ({"embeddings": [[1.0, np.inf]]}, "NaN or infinity"),
