@@ -7,28 +7,32 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, JpegImagePlugin
 
+from streamreid.crops import checked_portrait
 from streamreid.errors import InputError
 
-MAX_PIXELS = 4096 * 4096  # of one picture
+MAX_PIXELS = 8192 * 8192  # of one decoded picture
 MAX_FILE_BYTES = 128 * 2**20
 SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 
 
 def decode_picture(data: bytes, where: str) -> np.ndarray:
-    """BGR uint8. `where` names the file in an error."""
+    """BGR uint8, upright. A JPEG of over `MAX_PIXELS` comes at half size. `where` names the file in an error."""
+    # OpenCV cannot tell a picture's size without decoding it, and `Image.open` refuses the largest phones' photos.
+    jpeg = data.startswith(b"\xff\xd8\xff")
+    read_header, most = (JpegImagePlugin.JpegImageFile, 4 * MAX_PIXELS) if jpeg else (Image.open, MAX_PIXELS)
     try:
-        # OpenCV cannot tell a picture's size without decoding it.
-        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data)) as header:
-            too_large = header.width * header.height > MAX_PIXELS
+        with warnings.catch_warnings(action="ignore"), read_header(io.BytesIO(data)) as header:
+            pixels = header.width * header.height
     except Image.DecompressionBombError:
-        too_large = True
-    except (OSError, ValueError) as error:
+        pixels = most + 1
+    except (OSError, ValueError, SyntaxError) as error:
         raise InputError(f"{where} is not a picture") from error
-    if too_large:
-        raise InputError(f"{where} has more than {MAX_PIXELS:,} pixels, the limit for a crop")
-    image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+    if pixels > most:
+        raise InputError(f"{where} has more than {most:,} pixels, the limit for a picture")
+    mode = cv2.IMREAD_REDUCED_COLOR_2 if pixels > MAX_PIXELS else cv2.IMREAD_COLOR
+    image = cv2.imdecode(np.frombuffer(data, np.uint8), mode)
     if image is None:
         raise InputError(f"{where} is a damaged picture")
     return image
@@ -41,9 +45,10 @@ def read_pictures(paths: list[Path], most: int) -> Iterator[np.ndarray]:
         for index in np.linspace(0, len(files) - 1, min(most, len(files))).round().astype(int):
             with files[index].open("rb") as file:
                 data = file.read(MAX_FILE_BYTES + 1)
+            where = repr(str(files[index]))
             if len(data) > MAX_FILE_BYTES:
-                raise InputError(f"{str(files[index])!r} is larger than {MAX_FILE_BYTES:,} bytes, the limit for a crop")
-            yield decode_picture(data, repr(str(files[index])))
+                raise InputError(f"{where} is larger than {MAX_FILE_BYTES:,} bytes, the limit for a picture")
+            yield checked_portrait(decode_picture(data, where), where)
     except OSError as error:
         raise InputError(f"cannot read {error.filename!r}: {error.strerror}") from error
 

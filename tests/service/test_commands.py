@@ -56,7 +56,7 @@ def test_gallery_commands(gallery, client, tmp_path):
 def test_bad_pictures(gallery, tmp_path):
     (tmp_path / "empty").mkdir()
     (tmp_path / "junk.jpg").write_text("junk")
-    cv2.imwrite(str(tmp_path / "vast.png"), np.zeros((5000, 5000), np.uint8))
+    cv2.imwrite(str(tmp_path / "vast.png"), np.zeros((9000, 8000), np.uint8))
     causes = {"empty": "no pictures", "junk.jpg": "not a picture", "vast.png": "pixels", "absent": "No such file"}
     for name, cause in causes.items():
         with pytest.raises(InputError, match=cause):
