@@ -1,7 +1,6 @@
 """`Engine.update`, answered by a service."""
 
 import logging
-import secrets
 import time
 from typing import Any, Self
 
@@ -45,7 +44,6 @@ class Client(Manager):
         self.timing: FrameTiming | None = None
         """Of the latest `update`; None if that was not answered."""
         self._connection = Connection(address, key)
-        self._run = secrets.token_hex(4)  # a restarted tracker reuses its track ids
         self._latest: dict[str, protocol.Decisions] = {}
         self._silent = False
 
@@ -62,22 +60,20 @@ class Client(Manager):
     ) -> list[Decision]:
         """One decision for each box, in order. If the service does not answer in time they are marked `stale`."""
         started = time.monotonic()
-        checked_boxes, ids = crops.checked_tracks(boxes, track_ids)
+        size = None
         if frame is not None:
             frame = crops.checked_frame(frame)
+            size = frame.shape[1], frame.shape[0]
+        checked_boxes, ids = crops.checked_tracks(boxes, track_ids, size)
         if not isinstance(camera, str):
             raise InputError(f"a camera's name must be a string, not {type(camera).__name__}")
-        try:
-            timestamp = time.time() if timestamp is None else float(timestamp)
-        except (TypeError, ValueError, OverflowError) as error:
-            raise InputError(f"the timestamp must be a number of seconds, not {timestamp!r}") from error
         request = protocol.Frame(
             camera=str(camera),
-            timestamp=timestamp,
+            timestamp=time.time() if timestamp is None else crops.checked_timestamp(timestamp),
             boxes=checked_boxes.tolist(),
             track_ids=ids,
-            size=None if frame is None else (frame.shape[1], frame.shape[0]),
-            run=self._run if run is None else run,
+            size=size,
+            run=self._connection.session if run is None else run,  # a restarted tracker reuses its track ids
             timeout=min(self.timeout, protocol.LONGEST_WAIT),
         )
         if embeddings is not None:

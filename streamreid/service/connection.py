@@ -3,8 +3,10 @@
 import itertools
 import math
 import os
+import secrets
 import threading
 import time
+import weakref
 from pathlib import Path
 from typing import Any
 
@@ -32,16 +34,33 @@ def ready(socket: zmq.Socket, deadline: float, event: int = zmq.POLLIN) -> bool:
 
 
 class Connection:
-    """Sends requests and receives replies. ZeroMQ reconnects it whenever the service is back."""
+    """Sends requests and receives replies. ZeroMQ reconnects it whenever the service is back.
+
+    In a forked child it is a new connection, as ZeroMQ's threads stay behind in the parent.
+    """
 
     def __init__(self, address: str, key: KeyPath = None) -> None:
         self.address = checked_address(address)
         key = key or os.environ.get("STREAMREID_KEY")
         self._key = read_client_key(Path(key)) if key else None
+        self.ids = itertools.count(1)
+        self.begin()
+        self._own: zmq.Socket | None = self.open(zmq.DEALER, self.address)
+        _open.add(self)
+
+    def begin(self) -> None:
+        """Start on this process's use of the connection."""
+        self.session = secrets.token_hex(4)
+        """Differs between connections, and between a parent and its child."""
         self.lock = threading.Lock()
         """Held around each exchange: a socket takes one thread at a time."""
-        self.ids = itertools.count(1)
-        self._socket = self.open(zmq.DEALER, self.address)
+        self._own = None
+
+    @property
+    def _socket(self) -> zmq.Socket:
+        if self._own is None:
+            self._own = self.open(zmq.DEALER, self.address)
+        return self._own
 
     def open(self, kind: int, address: str) -> zmq.Socket:
         """A socket to the service, with this connection's key."""
@@ -107,3 +126,14 @@ class Connection:
     def close(self) -> None:
         with self.lock:
             self._socket.close()
+            _open.discard(self)
+
+
+def _begin_in_child() -> None:
+    for connection in _open:
+        connection.begin()
+
+
+_open: weakref.WeakSet[Connection] = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_begin_in_child)

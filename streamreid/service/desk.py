@@ -11,19 +11,27 @@ from streamreid.decisions import Enrolled
 from streamreid.errors import InputError, StreamReidError
 from streamreid.identity.engine import Engine
 from streamreid.service import protocol
-from streamreid.service.frames import Pool, Shell, unpack_crops
+from streamreid.service.frames import Frames, Pool, Shell, unpack_crops
 from streamreid.service.saver import Saver
 from streamreid.service.sockets import Answer
 from streamreid.service.thumbnails import Thumbnails
 
 _DESCRIBING = 8  # enrolments and searches in progress at once
+_FRAME_SIDE = 240  # pixels; a camera whose frames are narrower may be sending people's crops as its frames
 
 
 class Desk:
     def __init__(
-        self, engine: Engine, pool: Pool, shell: Shell, saver: Saver | None, thumbnails: Thumbnails | None
+        self,
+        engine: Engine,
+        frames: Frames,
+        pool: Pool,
+        shell: Shell,
+        saver: Saver | None,
+        thumbnails: Thumbnails | None,
     ) -> None:
         self._engine, self._pool, self._shell, self._saver, self._thumbnails = engine, pool, shell, saver, thumbnails
+        self._frames = frames
         self._describing = 0
 
     def handle(self, request: protocol.Message, answer: Answer) -> None:
@@ -61,6 +69,13 @@ class Desk:
         crops = unpack_crops(request.pixels, self._engine.describer.size)
         if not 1 <= len(crops) <= protocol.PICTURES:
             raise InputError(f"from 1 to {protocol.PICTURES} pictures are needed, not {len(crops)}")
+        cameras = self._frames.cameras_by_size()
+        for number, size in enumerate(request.sizes, 1):
+            if size in cameras and min(size) >= _FRAME_SIDE:
+                raise InputError(
+                    f"picture {number} is {size[0]}x{size[1]}, the size of a whole frame of camera {cameras[size]!r}: "
+                    "crop it to one upright person"
+                )
         if self._describing >= _DESCRIBING:
             raise StreamReidError("the service is busy with other enrolments and searches: try again")
         samples = self._pool.submit(crops, self._engine.people.tone)
@@ -87,13 +102,14 @@ class Desk:
         done = protocol.Done(int(identity), identity.outcome if isinstance(identity, Enrolled) else None)
 
         def saved(problem: str | None) -> None:
-            unsaved = f"person {identity} was changed in memory only, until this is put right: {problem}"
-            reply = protocol.Error("failed", unsaved) if problem else done
+            reply = protocol.Error("failed", problem) if problem else done
             reply.id = request.id
             self._shell.post(lambda: answer(reply))
 
-        if self._saver:
-            self._saver.commit([int(identity)], saved, with_site=isinstance(request, protocol.Forget))
-        else:
+        if not self._saver:
             saved(None)
+        elif isinstance(request, protocol.Forget):
+            self._saver.erase(identity, saved)
+        else:
+            self._saver.commit(int(identity), saved)
         self._shell.publish()

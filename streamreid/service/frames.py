@@ -25,6 +25,7 @@ from streamreid.errors import InputError
 from streamreid.features.describer import from_embeddings
 from streamreid.identity.engine import Engine
 from streamreid.service import protocol
+from streamreid.service.claims import Claim
 from streamreid.service.logs import QuietLog
 from streamreid.service.metrics import Tally
 from streamreid.service.sockets import Answer
@@ -78,6 +79,9 @@ class Lane:
     """One camera's place in the queue."""
 
     stats: protocol.CameraStats
+    claim: Claim
+    size: tuple[int, int] | None = None
+    """Of its latest frame."""
     heard: float = 0.0
     active: Job | None = None
     waiting: Job | None = None
@@ -120,6 +124,11 @@ class Frames:
     def add_frame(self, frame: protocol.Frame, peer: bytes, answer: Answer) -> None:
         now = monotonic()
         lane = self._lanes.get(frame.camera) or self._new_lane(frame.camera, now)
+        try:
+            lane.claim.check(frame, peer, now)
+        except InputError:
+            lane.stats.refused += 1
+            raise
         lane.heard = now
         job = Job(frame, peer, answer, now, now)
         if lane.active and lane.active.described and not lane.active.described.done():
@@ -143,13 +152,16 @@ class Frames:
             raise InputError(f"{len(job.plan.wanted)} crops were wanted, but {len(pictures)} came")
         job.crops, job.answer, job.since = pictures, answer, monotonic()
 
-    def end(self, camera: str) -> None:
+    def end(self, camera: str, peer: bytes) -> None:
         if lane := self._lanes.get(camera):
+            if lane.claim.has_replaced(peer, monotonic()):
+                return  # a client that was replaced is taking its leave
             if lane.waiting:
                 self._shed(lane, lane.waiting)
                 lane.waiting = None
             if lane.active:
                 self._finish(lane, lane.active, None)
+            lane.claim.release()
         self._engine.end_camera(camera)
 
     def take_turn(self) -> None:
@@ -190,6 +202,9 @@ class Frames:
     def cameras(self, now: float) -> list[protocol.CameraStats]:
         return [replace(lane.stats, silent=now - lane.heard) for lane in self._lanes.values()]
 
+    def cameras_by_size(self) -> dict[tuple[int, int], str]:
+        return {lane.size: camera for camera, lane in self._lanes.items() if lane.size}
+
     def _advance(self, lane: Lane, job: Job, now: float) -> None:
         if job.described:
             self._collect(lane, job, job.described)
@@ -209,6 +224,7 @@ class Frames:
 
     def _plan(self, lane: Lane, job: Job) -> None:
         frame = job.frame
+        lane.claim.check(frame, job.peer, job.arrived)  # again, as the frame before it may have taken the camera over
         if frame.embeddings is None and frame.size is None:
             raise InputError("a frame needs a picture or embeddings")
         plan = job.plan = self._engine.plan(
@@ -264,7 +280,8 @@ class Frames:
             job.answer(protocol.Decisions(frame.camera, frame.run, decisions, timing, id=frame.id))
             job.answer = None
         lane.stats.frames += 1
-        lane.stats.boxes = len(decisions)
+        lane.stats.boxes, lane.size = len(decisions), frame.size
+        lane.claim.renew(frame, job.peer, job.arrived)
         self._tally.add(timing, published - job.arrived)
         _let_others_run()  # ZeroMQ's thread, which sends the answer, may share this core
         engine.keep_up(job.plan)
@@ -292,7 +309,7 @@ class Frames:
             if now - quietest.heard < _DISPLACE or quietest.active:
                 raise InputError(f"the service already has {limits.CAMERAS} cameras, which is its limit")
             del self._lanes[quietest.stats.camera]
-        lane = self._lanes[camera] = Lane(protocol.CameraStats(camera))
+        lane = self._lanes[camera] = Lane(protocol.CameraStats(camera), Claim(self._log))
         return lane
 
 

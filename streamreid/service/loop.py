@@ -3,6 +3,7 @@
 import math
 import os
 import socket
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,6 +30,11 @@ _IDLE = 2.0  # seconds without any frame, after which the engine is told that ti
 _MAY = {"camera": protocol.Tracking, "viewer": protocol.Reading, "admin": protocol.Request}
 
 
+def _uptime() -> float:
+    """Seconds on a clock that cannot be set and, where there is one, runs on while the machine sleeps."""
+    return time.clock_gettime(time.CLOCK_BOOTTIME) if hasattr(time, "CLOCK_BOOTTIME") else monotonic()
+
+
 class Loop:
     def __init__(
         self,
@@ -44,13 +50,16 @@ class Loop:
         self.tally = Tally()
         self._frames = Frames(engine, frame_pool, self, self.tally, log)
         self._frames.on_crops = thumbnails.hold if thumbnails else None
-        self._desk = Desk(engine, picture_pool, self, saver, thumbnails)
+        self._desk = Desk(engine, self._frames, picture_pool, self, saver, thumbnails)
         self._posted: deque[Callable[[], None]] = deque()
         self._bell, self._ringer = socket.socketpair()
         self._ringer.setblocking(False)
         self._stopping = False
         self._counted = 0
         self._started = self._beat = self._rated = self._lived = self._last_frame = monotonic()
+        # People expire by the service's own clock, so that no camera's can erase them.
+        engine.clock.ages_by_frames = False
+        self._born = _uptime() - engine.clock.age
 
     def run(self) -> None:
         frames, sockets = self._frames, self._sockets
@@ -58,7 +67,9 @@ class Loop:
         due, served = 0.0, 0.0
         while not self._stopping:
             wait = 0 if frames.due else 1 if frames.waiting else max(0, math.ceil((due - monotonic()) * 1000))  # ms
-            for source, _ in zmq.zmq_poll(watched, wait):
+            ready = zmq.zmq_poll(watched, wait)
+            self._engine.clock.age = _uptime() - self._born
+            for source, _ in ready:
                 if source is sockets.requests:
                     self._read(max(_SLICE, served))
                 else:
@@ -94,9 +105,8 @@ class Loop:
             self._saver.reserve()
         if events := self._engine.take_events():
             self._sockets.publish(events)
-            # A merge's two halves are saved together, or a kill could lose the name of the one that was removed.
-            if self._saver and (merged := [event.identity for event in events if event.kind == "merged"]):
-                self._saver.commit(merged)  # type: ignore[arg-type]
+            if self._saver and (merged := {e.previous: e.identity for e in events if e.kind == "merged"}):
+                self._saver.commit_merges(merged)  # type: ignore[arg-type]
             if self._thumbnails:
                 for event in events:
                     self._thumbnails.apply(event)
@@ -128,7 +138,7 @@ class Loop:
             elif isinstance(request, protocol.Crops):
                 self._frames.add_crops(request, peer, answer)
             elif isinstance(request, protocol.End):
-                self._frames.end(request.camera)
+                self._frames.end(request.camera, peer)
                 self.publish()
                 answer(protocol.Done(id=request.id))
             elif isinstance(request, protocol.GetSnapshot):
@@ -167,6 +177,7 @@ class Loop:
         """Returns when it is next due."""
         self._frames.expire(now)
         self._sockets.greet()
+        self._sockets.intake.watch()
         if self.tally.frames != self._counted:
             self._counted, self._last_frame, self._lived = self.tally.frames, now, now
         if now - self._beat >= protocol.HEARTBEAT:

@@ -47,11 +47,12 @@ class Manager(ABC):
 
     def search(self, pictures: Iterable[np.ndarray] | np.ndarray, count: int = 10) -> list[Match]:
         """The people most like these pictures of one person, likeliest first."""
-        return self._ask(protocol.Search(self._pixels(pictures), _plain(count))).matches
+        pixels, sizes = self._fitted(pictures)
+        return self._ask(protocol.Search(pixels, _plain(count), sizes)).matches
 
     def enroll(self, name: str, pictures: Iterable[np.ndarray] | np.ndarray) -> Enrolled:
         """Give BGR or grey crops of any size to the person of that name, and return their identity."""
-        done = self._ask(protocol.Enroll(name, self._pixels(pictures)))
+        done = self._ask(protocol.Enroll(name, *self._fitted(pictures)))
         return Enrolled(done.identity, done.outcome)
 
     def enroll_track(self, camera: str, track_id: TrackId, name: str) -> Enrolled:
@@ -71,13 +72,17 @@ class Manager(ABC):
         """Erase a person from memory and from disk."""
         self._ask(protocol.Forget(_plain(identity)))
 
-    def _pixels(self, pictures: Iterable[np.ndarray] | np.ndarray) -> bytes:
+    def _fitted(self, pictures: Iterable[np.ndarray] | np.ndarray) -> tuple[bytes, list[tuple[int, int]]]:
+        """The pictures' pixels at the service's crop size, and the sizes that they had."""
         if isinstance(pictures, np.ndarray) and (pictures.ndim == 2 or (pictures.ndim == 3 and pictures.shape[2] <= 4)):
             pictures = [pictures]
         size = self._ask(protocol.Hello()).crop_size
         fitted: list[bytes] = []
+        sizes = []
         for picture in pictures:
             if len(fitted) == protocol.PICTURES:
                 raise InputError(f"at most {protocol.PICTURES} pictures are taken at once")
-            fitted.append(crops.fit(crops.checked_frame(picture), size).tobytes())
-        return b"".join(fitted)
+            image = crops.checked_portrait(picture, f"picture {len(fitted) + 1}")
+            fitted.append(crops.fit(image, size).tobytes())
+            sizes.append((image.shape[1], image.shape[0]))
+        return b"".join(fitted), sizes

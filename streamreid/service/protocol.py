@@ -20,6 +20,7 @@ Role = Literal["camera", "viewer", "admin"]
 Label = Annotated[str, Meta(min_length=1, max_length=limits.LABEL_LENGTH)]
 Number = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Side = Annotated[int, Meta(ge=0, le=limits.FRAME_SIDE)]
+Sizes = Annotated[list[tuple[Number, Number]], Meta(max_length=PICTURES)]
 
 
 class Message(Struct, tag_field="type", tag=str.lower, kw_only=True):
@@ -79,11 +80,14 @@ class GetPerson(Message, tag="get_person"):
 class Search(Message):
     pixels: bytes
     count: Annotated[int, Meta(ge=1, le=PAGE)] = 10
+    sizes: Sizes = []
+    """The width and height that each picture had, by which a whole frame is known."""
 
 
 class Enroll(Message):
     name: Label
     pixels: bytes
+    sizes: Sizes = []
 
 
 class EnrollTrack(Message, tag="enroll_track"):

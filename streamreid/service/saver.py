@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from streamreid.errors import InputError, StreamReidError
-from streamreid.identity.gallery.saved import Saved
+from streamreid.identity.engine import Engine
 from streamreid.service.logs import QuietLog
 from streamreid.service.store import Batch, Store
 
@@ -18,15 +18,16 @@ _RESERVE = 1_000  # numbers reserved ahead on disk, and so the most that a kill 
 _RETRY = 1.0  # seconds after a failed write
 
 Written = Callable[[str | None], None]
-"""Called on the writer's thread with None once a change is on disk, or with the reason why it is not."""
+"""Called on the writer's thread with None once a change is on disk, or else with what to tell the user."""
 
 
 class Saver:
     """Restores an engine from the store, then keeps the store up to date."""
 
-    def __init__(self, store: Store, saved: Saved, log: QuietLog) -> None:
+    def __init__(self, store: Store, engine: Engine, log: QuietLog) -> None:
         self.problem: str | None = None
         """Why the latest write failed, until one succeeds."""
+        saved = engine.saved
         self._store, self._saved, self._log = store, saved, log
         site, records, next_identity, downtime = store.read()
         try:
@@ -41,10 +42,16 @@ class Saver:
         self._site_changed, self._started = False, time.monotonic()
         self._changed = threading.Condition()
         self._pending = Batch()
-        self._waiting: list[Written] = []
+        self._waiting: list[tuple[int, Written]] = []
         self._urgent = self._closing = False
         self._thread = threading.Thread(target=self._write, name="streamreid-saver", daemon=True)
         self._thread.start()
+        if marked := store.marked_forgotten():
+            for identity in set(marked).intersection(engine.people.identities()):
+                engine.people.forget(identity)
+            batch = self._changes(0, with_site=bool(site), also=marked)
+            batch.forgotten = set(marked)
+            self._hand_over(batch, True)
 
     def sweep(self, now: float) -> float:
         """Copy a few changed identities if that is due, and return when to call again."""
@@ -58,9 +65,21 @@ class Saver:
             self._hand_over(batch, write)
         return self._sweep_due
 
-    def commit(self, identities: Iterable[int], saved: Written | None = None, with_site: bool = False) -> None:
-        """Write these identities and all removals now, in one transaction."""
-        self._hand_over(self._changes(0, with_site, also=identities), True, saved)
+    def commit(self, identity: int, saved: Written) -> None:
+        """Write this identity and all removals now, in one transaction."""
+        self._hand_over(self._changes(0, with_site=False, also=[identity]), True, (identity, saved))
+
+    def commit_merges(self, merged: dict[int, int]) -> None:
+        """Each source and its target are saved together, or a kill could lose the name of the one that was removed."""
+        batch = self._changes(0, with_site=False, also=merged.values())
+        batch.merged = merged
+        self._hand_over(batch, True)
+
+    def erase(self, identity: int, saved: Written) -> None:
+        """Take a forgotten person off the disk now, with what the cameras had learned of them."""
+        batch = self._changes(0, with_site=True, also=[identity])
+        batch.forgotten = {identity}
+        self._hand_over(batch, True, (identity, saved))
 
     def reserve(self) -> None:
         """Call before a new number is shown to anyone. It waits only if the disk is far behind."""
@@ -106,11 +125,11 @@ class Saver:
         self.reserve()
         return batch
 
-    def _hand_over(self, batch: Batch, write: bool, saved: Written | None = None) -> None:
+    def _hand_over(self, batch: Batch, write: bool, waiter: tuple[int, Written] | None = None) -> None:
         with self._changed:
             self._pending.add(batch)
-            if saved:
-                self._waiting.append(saved)
+            if waiter:
+                self._waiting.append(waiter)
             if write and self._pending:
                 self._urgent = True
                 self._changed.notify_all()
@@ -123,6 +142,7 @@ class Saver:
                 batch, waiting, closing = self._pending, self._waiting, self._closing
                 self._pending, self._waiting, self._urgent = Batch(), [], False
             problem = self._attempt(batch)
+            marked = self._mark(batch.forgotten_records()) if problem else set()
             # A disk with no room for the samples may still have room for the counter.
             counted = batch.next_identity and not (problem and self._attempt(Batch(next_identity=batch.next_identity)))
             with self._changed:
@@ -133,9 +153,22 @@ class Saver:
                     batch.add(self._pending)
                     self._pending = batch
                 self._changed.notify_all()
-            for saved in waiting:
-                saved(problem)
+            for identity, saved in waiting:
+                state = (
+                    "will not come back, but is still in the file"
+                    if identity in marked
+                    else "was changed in memory only"
+                )
+                saved(problem and f"person {identity} {state}, until this is put right: {problem}")
             del batch  # or an erased person's bytes could stay in memory until the next write
+
+    def _mark(self, forgotten: set[int]) -> set[int]:
+        """Returns those who are sure to stay forgotten."""
+        try:
+            self._store.mark_forgotten(forgotten)
+        except StreamReidError:  # the failed write has been logged
+            return set()
+        return forgotten
 
     def _attempt(self, batch: Batch) -> str | None:
         try:

@@ -62,7 +62,7 @@ class Server:
             model = Path(self._config.model) if self._config.model else None
             engine = Engine(self._config.identity, model=model)
             engine.warm_up()
-            saver = Saver(store, engine.saved, log) if store else None
+            saver = Saver(store, engine, log) if store else None
             if saver:
                 stack.callback(saver.close)
             sockets.bind()

@@ -15,6 +15,7 @@ from streamreid.service import protocol
 from streamreid.service.addresses import beside, checked_address, is_local
 from streamreid.service.config import ServiceSettings
 from streamreid.service.connection import tune
+from streamreid.service.intake import Intake
 from streamreid.service.keys import read_service_key
 from streamreid.service.logs import QuietLog
 from streamreid.service.protocol import Role
@@ -22,6 +23,8 @@ from streamreid.service.protocol import Role
 Answer = Callable[[protocol.Message], None]
 # Plain integers: pyzmq's enums cost a microsecond at each use.
 _NOW, _MORE, _EVENTS, _POLLIN = int(zmq.DONTWAIT), int(zmq.SNDMORE), int(zmq.EVENTS), int(zmq.POLLIN)
+_SOURCE = int(zmq.SRCFD)
+_PARTS = 10_000  # discarded between two looks at what else is coming in
 
 
 class Sockets:
@@ -55,6 +58,7 @@ class Sockets:
                 self._authenticate()
             self.address = self._bind(self.requests, self.address, "requests")
             self.events_address = self._bind(self.events, beside(self.address, self._events_port), "events")
+            self.intake = Intake([self.address, self.events_address], self._log)
         except BaseException:
             self.close()
             raise
@@ -67,6 +71,10 @@ class Sockets:
         requests = self.requests
         peer = requests.recv()
         body = requests.recv(copy=False)
+        try:  # noqa: SIM105 (`suppress` would cost more than the call)
+            self.intake.finished.add(body.get(_SOURCE))  # type: ignore[arg-type]
+        except zmq.ZMQError:  # ZeroMQ could not learn the peer's address, and then keeps no descriptor either
+            pass
         role: Role = self._roles[body.get("User-Id")] if self._key else "admin"  # type: ignore[index,arg-type]
         delimited = body.more and not len(body)  # as a REQ socket sends it
         if delimited:
@@ -74,8 +82,10 @@ class Sockets:
         answer = partial(self._send, peer, delimited)
         if not body.more:
             return protocol.decode_request(body.buffer), peer, answer, role
+        parts = 0
         while requests.recv(copy=False).more:
-            pass
+            if not (parts := parts + 1) % _PARTS:
+                self.intake.watch()
         return protocol.Error("invalid", "a message must have exactly one part"), peer, answer, role
 
     def publish(self, events: list[Event]) -> None:

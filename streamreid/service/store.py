@@ -2,14 +2,17 @@
 
 It uses a rollback journal, which is emptied at each commit. A write-ahead log would keep erased people until a
 checkpoint, would not work on shared storage, and gains nothing for a single writer.
+
+Even a deletion needs room for the journal. On a full disk, an empty file beside the gallery marks each person who is
+still to be erased.
 """
 
 import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +22,7 @@ import filelock
 from streamreid.errors import StreamReidError
 
 FILE_NAME = "gallery.sqlite"
+_MARK = "forgotten-"
 _APPLICATION = 0x53524944  # "SRID"
 _PAGE = 4096  # bytes
 
@@ -45,11 +49,25 @@ class Batch:
     """None erases the identity."""
     site: bytes | None = None
     next_identity: int | None = None
+    forgotten: set[int] = field(default_factory=set)
+    """Those of the erased whom someone asked to forget."""
+    merged: dict[int, int] = field(default_factory=dict)
+    """Whom each of the erased became, if they were merged."""
 
     def add(self, newer: "Batch") -> None:
         self.records |= newer.records
         self.site = newer.site or self.site
         self.next_identity = newer.next_identity or self.next_identity
+        self.forgotten |= newer.forgotten
+        self.merged |= newer.merged
+
+    def forgotten_records(self) -> set[int]:
+        """The numbers under which the forgotten may be on disk, for as long as this batch is not."""
+        numbers = set(self.forgotten)
+        for source, target in reversed(self.merged.items()):
+            if target in numbers:
+                numbers.add(source)
+        return numbers
 
     def __bool__(self) -> bool:
         return bool(self.records or self.site or self.next_identity)
@@ -112,11 +130,29 @@ class Store:
                 database.execute("UPDATE progress SET saved_at = ?", (time.time(),))
             if batch.next_identity:
                 database.execute("UPDATE progress SET next_identity = ?", (batch.next_identity,))
+        for identity in batch.forgotten_records():
+            with suppress(OSError):  # a mark that is left does no harm, as no number is given twice
+                self._mark(identity).unlink()
+
+    def mark_forgotten(self, identities: Iterable[int]) -> None:
+        """Leave word of erasures that could not be written. Writing a batch that forgets them takes it away."""
+        with self._explained():
+            if missing := [mark for mark in map(self._mark, identities) if not mark.exists()]:
+                for mark in missing:
+                    mark.touch(mode=0o600)
+                _sync(self.path.parent)
+
+    def marked_forgotten(self) -> list[int]:
+        numbers = (mark.name.removeprefix(_MARK) for mark in self.path.parent.glob(f"{_MARK}*"))
+        return sorted(int(number) for number in numbers if number.isdecimal())
 
     def close(self) -> None:
         if hasattr(self, "_database"):
             self._database.close()
         self._lock.release()
+
+    def _mark(self, identity: int) -> Path:
+        return self.path.with_name(f"{_MARK}{identity}")
 
     def _create(self) -> None:
         """Built under another name, so that a file under the real one is either whole or damaged."""
@@ -167,6 +203,16 @@ def _migrate(database: sqlite3.Connection, version: int) -> None:
     """All the steps in one transaction: a failure or a kill leaves the old format whole."""
     if steps := MIGRATIONS[version:]:
         database.executescript(f"BEGIN; {';'.join(steps)}; PRAGMA user_version = {len(MIGRATIONS)}; COMMIT")
+
+
+def _sync(folder: Path) -> None:
+    """Make a folder's new entries outlast a power cut, where the system can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _checksum(record: bytes) -> bytes:

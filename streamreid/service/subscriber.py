@@ -34,6 +34,7 @@ class Subscriber:
         self.gaps = 0
         """How often events were lost, restarts included."""
         self._connection = Connection(address, key)
+        self._session = self._connection.session
         self._socket: zmq.Socket | None = None
         self._socket_epoch = ""
         self._heard = 0.0
@@ -50,6 +51,9 @@ class Subscriber:
     def receive(self, timeout: float | None = None) -> Notice | Snapshot | None:
         """The next item, or None after `timeout` seconds."""
         deadline = math.inf if timeout is None else time.monotonic() + timeout
+        if self._session != self._connection.session:  # this is a forked child
+            self._session, self._asked = self._connection.session, None
+            self._drop()
         while not self._ready:
             soon = min(deadline, time.monotonic() + protocol.HEARTBEAT)
             if self._socket is None:

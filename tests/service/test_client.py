@@ -74,6 +74,8 @@ def test_odd_but_usable_input(client):
         ({"track_ids": [7]}, "2 boxes but 1"),
         ({"timestamp": float("nan")}, "timestamp"),
         ({"timestamp": "noon"}, "timestamp"),
+        ({"boxes": [[0.1, 0.1, 0.4, 0.9], [0.5, 0.1, 0.8, 0.9]]}, "fractions"),
+        ({"boxes": [[50, 16, 40, 128], [96, 16, 40, 128]]}, "x, y, width, height"),
         ({"camera": ""}, "camera"),
         ({"camera": 3}, "camera"),
         ({"camera": "\udc80"}, "cannot send"),

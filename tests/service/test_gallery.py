@@ -77,11 +77,10 @@ def test_a_clean_restart_keeps_people_and_wastes_no_number(serve):
 
 
 def test_forgetting_and_expiry_erase_the_bytes(serve, tmp_path):
-    server = serve(Settings(max_age=5))
+    server = serve(Settings(max_age=1))
     with Client(server.address, timeout=PATIENT) as client:
         identity = client.enroll("Wilhelmina Secret", portrait(1))
         (passer,) = walk(client, [2])
-        client.end_camera("door")
         records = [server._loop._engine.saved.record(number) for number in (identity, passer.identity)]
         enrolled, unnamed = (
             max((r[at : at + 48] for at in range(0, len(r), 48)), key=lambda b: len(set(b))) for r in records
@@ -146,6 +145,38 @@ def test_a_disk_that_fills_and_empties(tmp_path):
         assert service.log().count("not being saved") in (1, 2, 3)
         service.start()
         assert [person.name for person in client.people()][:2] == ["Ada", "Bo"]
+
+
+@pytest.mark.parametrize("how", ["killed", "stopped", "merged first"])
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+def test_someone_forgotten_on_a_full_disk_does_not_come_back(tmp_path, how):
+    with Service(tmp_path) as service, Client(service.address, timeout=PATIENT) as client:
+        kept, gone = client.enroll("Ada", portrait(1)), client.enroll("Wilhelmina", portrait(2))
+        double = client.enroll("Wilhelmina's double", portrait(3)) if how == "merged first" else None
+        room = psutil.Process(service.process.pid).rlimit
+        room(resource.RLIMIT_FSIZE, (0, room(resource.RLIMIT_FSIZE)[1]))
+        if double:
+            with pytest.raises(StreamReidError, match="in memory only"):
+                client.merge(double, gone)
+        with pytest.raises(StreamReidError) as refusal:
+            client.forget(gone)
+        service.stop(signal.SIGTERM if how == "stopped" else signal.SIGKILL)
+        service.start()
+        assert [person.identity for person in client.people()] == [kept]
+        assert "will not come back" in str(refusal.value)
+        eventually(lambda: b"Wilhelmina" not in on_disk(tmp_path) and not list(tmp_path.glob("forgotten*")))
+
+
+def test_forgetting_says_so_when_not_even_a_mark_can_be_left(server, client, monkeypatch):
+    def broken(_):
+        raise StreamReidError("read-only file system")
+
+    identity = client.enroll("Ada", portrait(1))
+    with monkeypatch.context() as patch:
+        for method in ("write", "mark_forgotten"):
+            patch.setattr(server._loop._saver._store, method, broken)
+        with pytest.raises(StreamReidError, match=r"in memory only.*read-only"):
+            client.forget(identity)
 
 
 def test_the_service_stops_rather_than_give_an_unreserved_number(serve, monkeypatch):

@@ -21,10 +21,13 @@ class SiteClock:
     """A time that no camera may pass before that count of frames, set by one whose clock the others outrun."""
     offset: float | None = None
     """From the latest frame's timestamp to `now`: a new camera probably shares that clock."""
+    ages_by_frames: bool = True
+    """False where a caller with a clock of its own keeps `age`. Neither frames nor `wait` then move it."""
 
     def wait(self, seconds: float) -> None:
         self.now += seconds
-        self.age += seconds
+        if self.ages_by_frames:
+            self.age += seconds
 
 
 class CameraClock:
@@ -59,7 +62,8 @@ class CameraClock:
             self.timestamp, self._trusted, self._started = timestamp, timestamp, True
         self._move(step := self.peek(timestamp))
         if 0 <= timestamp - self._trusted <= _STEADY:
-            site.age += min(max(self.now - site.now, 0.0), timestamp - self._trusted)
+            if site.ages_by_frames:
+                site.age += min(max(self.now - site.now, 0.0), timestamp - self._trusted)
             site.steady_frames += 1
             self._trust(timestamp)
         else:
@@ -98,8 +102,8 @@ class CameraClock:
             self._doubted_frames, self._steady_frames = 0, site.steady_frames
         self._doubted_frames += 1
         # A camera that ran on meanwhile shows that no time was skipped.
-        alone = site.steady_frames == self._steady_frames
-        self.unproven = max(timestamp - self._trusted - (site.age - self._trusted_age), 0.0) if alone else 0.0
+        counts = site.ages_by_frames and site.steady_frames == self._steady_frames
+        self.unproven = max(timestamp - self._trusted - (site.age - self._trusted_age), 0.0) if counts else 0.0
         if self._doubted_frames >= _PROOF:
             site.age += self.unproven
             site.steady_frames += 1
