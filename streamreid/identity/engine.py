@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from streamreid import crops, limits
+from streamreid.boxes import BoxForms
 from streamreid.decisions import Decision, Event, LiveTrack
 from streamreid.errors import InputError
 from streamreid.features.describer import Describer, Samples, from_embeddings
@@ -66,6 +67,7 @@ class Engine:
         self.saved = Saved(self._site)
         self.skipped: Counter[str] = Counter()
         """Boxes of which no crop could be taken, by reason."""
+        self._box_forms = BoxForms()
         self._plan: Plan | None = None  # the frame between `match` and `decide`, its tracks, and those with a new crop
         self._watches: list[Watch] = []
         self._described: list[Watch] = []
@@ -111,7 +113,7 @@ class Engine:
         timestamp: float,
         run: str = "",
     ) -> Plan:
-        """Check a frame of `size` (width, height) and choose its crops. Changes nothing."""
+        """Check a frame of `size` (width, height) and choose its crops. Changes no track and nobody."""
         known = self._site.cameras.get(camera) if isinstance(camera, str) else None
         if known is None:
             crops.checked_label(camera, "a camera's name")
@@ -133,6 +135,7 @@ class Engine:
             corners, *(size or (0, 0)), follower.schedule, follower.slots(run, ids, step), follower.beat + step, step,
             self._tuning.array,
         )  # fmt: skip
+        self._box_forms.check(camera, corners, size, faults > 0)
         return Plan(camera, run, seconds, ids, corners, tone, measures, faults, wanted.tolist(), regions)
 
     def match(self, plan: Plan, samples: Samples) -> None:
