@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint lowest
 
 demo: .venv/base.stamp
 	$(BIN)/streamreid demo
@@ -15,6 +15,9 @@ lint: .venv/dev.stamp
 	$(BIN)/ruff format --check .
 	mkdir -p .venv/typed && ln -sfn ../../plugins .venv/typed/streamreid_plugins
 	$(BIN)/mypy
+
+lowest: .venv/dev.stamp
+	PATH="$(CURDIR)/$(BIN):$$PATH" .ci/lowest
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -2,6 +2,7 @@
 
 import configparser
 import os
+import re
 import shutil
 import site
 import subprocess
@@ -22,6 +23,14 @@ def test_every_package_is_listed():
     ]
     found = {".".join(folder.parts).replace("plugins", "streamreid_plugins", 1) for folder in folders}
     assert set(config["options"]["packages"].split()) == found
+
+
+def test_every_dependency_has_a_lowest_version_for_ci_to_test():
+    config = configparser.ConfigParser()
+    config.read(ROOT / "setup.cfg")
+    extras = [value for name, value in config["options.extras_require"].items() if name != "dev"]
+    requirements = " ".join([config["options"]["install_requires"], *extras]).split()
+    assert [each for each in requirements if not re.match(r"[a-z0-9-]+>=[0-9.]+", each)] == []
 
 
 @pytest.mark.parametrize("code", ["from streamreid import Client", "from streamreid.cli.main import build; build()"])
