@@ -7,6 +7,7 @@ from typing import Any
 from streamreid.errors import InputError, StreamReidError
 
 _EXTRAS = {
+    "onnx": "onnx",
     "onnxruntime": "onnx",
     "ray": "ray",
     "sklearn": "papers",

@@ -3,8 +3,8 @@ import hashlib
 import numpy as np
 import pytest
 
-from streamreid import Engine, InputError
-from streamreid.features.extractor import load_extractor
+from streamreid import Engine, InputError, StreamReidError
+from streamreid.features.extractor import load_extractor, without_weights
 from tests.identity.stage import Stage, numbers
 
 onnx = pytest.importorskip("onnx")
@@ -193,7 +193,6 @@ def test_weights_in_a_second_file_are_part_of_the_name(tmp_path):
 
 
 def test_the_name_without_weights_can_be_recovered(tmp_path):
-    from streamreid.features.extractor import without_weights
 
     path = in_two_files(tmp_path, mixing(np.eye(3)))
     assert without_weights(f"colour + {load(path).name}") == f"colour + {name_in_saved_galleries(path)}"
@@ -218,3 +217,19 @@ def test_a_wrong_model_is_refused_with_its_cause(tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             Engine(model=model)
+
+
+def test_a_gallery_named_without_the_weights_opens_and_is_then_tied_to_them(tmp_path):
+
+    gains = {"one": [1, 1, 1], "other": [3, 2, 1]}
+    one, other = (in_two_files(tmp_path / name, mixing(np.diag(gain))) for name, gain in gains.items())
+    old = Engine(model=one)
+    old.describer.space = without_weights(old.describer.space)
+    before = numbers(Stage(old).walk({1: 0, 2: 1, 3: 2}))
+    engine = Engine(model=one)
+    engine.saved.restore(old.saved.site(), old.saved.take_changes()[0].values(), old.saved.next_identity)
+    records, _ = engine.saved.take_changes()
+    assert sorted(records) == sorted(before)
+    assert numbers(Stage(engine).walk({4: 2, 5: 1, 6: 0})) == before[::-1]
+    with pytest.raises(StreamReidError, match="made with the extractor"):
+        Engine(model=other).saved.restore(old.saved.site(), records.values(), old.saved.next_identity)

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from streamreid.errors import StreamReidError
+from streamreid.features.extractor import without_weights
 from streamreid.identity.appearance.looks import Look
 from streamreid.identity.gallery.stays import Mark, Span
 from streamreid.identity.site import Site
@@ -130,6 +131,7 @@ class Saved:
         try:
             learned = msgspec.msgpack.decode(site, type=_Site) if site else None
             people = [msgspec.msgpack.decode(record, type=_Person) for record in records]
+            renamed = self._complete_names(learned, people)
             if source := people[0] if people else learned:
                 self._adopt(source.space, source.parts)
             if learned and learned.space == self.space:
@@ -140,10 +142,22 @@ class Saved:
         except (msgspec.DecodeError, ValueError, IndexError) as error:
             raise StreamReidError(f"the saved gallery is damaged: {error}") from error
         roster.next_number = max(roster.next_number, next_identity)
-        roster.changed.clear()
+        roster.changed = dict.fromkeys(renamed)
         self._site.clock.wait(max(downtime, 0.0) + 1e-3)
         self._site.expire(len(people))
         self._site.learner.start_over()
+
+    def _complete_names(self, learned: _Site | None, people: list[_Person]) -> list[int]:
+        """Version 0.1.0 named a network without its file of weights. Returns whom to save again under the full name."""
+        short = without_weights(self.space)
+        if short == self.space:
+            return []
+        if learned and learned.space == short:
+            learned.space = self.space
+        renamed = [person for person in people if person.space == short]
+        for person in renamed:
+            person.space = self.space
+        return [person.identity for person in renamed]
 
     def _adopt(self, space: str, parts: tuple[int, ...]) -> None:
         if space != self.space and not space.startswith("embeddings"):
