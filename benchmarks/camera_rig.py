@@ -71,14 +71,14 @@ class RtspCamera:
         self.draw = draw
         self.captured: list[float] = []
         """When each frame was handed to the encoder, on the wall clock."""
-        self._port = free_port()
-        self.url = f"rtsp://viewer:{self.PASSWORD}@127.0.0.1:{self._port}/door"
+        self.port = free_port()
+        self.url = f"rtsp://viewer:{self.PASSWORD}@127.0.0.1:{self.port}/door"
         self._config = folder / "mediamtx.yml"
         users = [
             {"user": "any", "permissions": [{"action": "publish"}]},
             {"user": "viewer", "pass": self.PASSWORD, "permissions": [{"action": "read"}]},
         ]
-        settings = {"rtspAddress": f"127.0.0.1:{self._port}", "rtspTransports": ["tcp"], "authInternalUsers": users}
+        settings = {"rtspAddress": f"127.0.0.1:{self.port}", "rtspTransports": ["tcp"], "authInternalUsers": users}
         settings |= dict.fromkeys(("rtmp", "hls", "webrtc", "srt", "api", "metrics", "pprof", "playback"), False)
         self._config.write_text(json.dumps(settings | {"logLevel": "error", "paths": {"door": {}}}))
 
@@ -92,7 +92,7 @@ class RtspCamera:
         command = (
             f"ffmpeg -loglevel quiet -f rawvideo -pix_fmt bgr24 -s {width}x{height} -r {FPS} -i - -threads 1 "
             f"-c:v libx264 -preset ultrafast -tune zerolatency -pix_fmt yuv420p -g {FPS // 2} "
-            f"-f rtsp -rtsp_transport tcp rtsp://127.0.0.1:{self._port}/door"
+            f"-f rtsp -rtsp_transport tcp rtsp://127.0.0.1:{self.port}/door"
         )
         self._encoder = subprocess.Popen(command.split(), stdin=subprocess.PIPE)
         self._publisher = threading.Thread(target=self._publish)
@@ -113,7 +113,7 @@ class RtspCamera:
 
     def _listening(self) -> bool:
         with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self._port)) == 0
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
     def _publish(self) -> None:
         assert self._encoder.stdin
@@ -125,3 +125,33 @@ class RtspCamera:
                 self.captured.append(time.time())
                 pipe.write(pixels)
                 pipe.flush()
+
+
+class Relay:
+    """A TCP relay to a port on loopback, whose traffic can be held back as on a network that stalls."""
+
+    def __init__(self, port: int) -> None:
+        self._listener, self._target = socket.create_server(("127.0.0.1", 0)), port
+        self.port = int(self._listener.getsockname()[1])
+        self.flowing = threading.Event()
+        self.flowing.set()
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def close(self) -> None:
+        self.flowing.set()
+        self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+    def _accept(self) -> None:
+        with suppress(OSError):
+            while True:
+                near, far = self._listener.accept()[0], socket.create_connection(("127.0.0.1", self._target))
+                for ends in ((near, far), (far, near)):
+                    threading.Thread(target=self._copy, args=ends, daemon=True).start()
+
+    def _copy(self, source: socket.socket, sink: socket.socket) -> None:
+        with suppress(OSError), source:
+            while data := source.recv(65536):
+                self.flowing.wait()
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)

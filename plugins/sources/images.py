@@ -1,8 +1,11 @@
-"""A folder of pictures, one a frame, in the order of their names."""
+"""A folder of pictures, one a frame, numbered in their names."""
 
 import configparser
 import os
+import re
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -13,6 +16,9 @@ from streamreid.inputs.records import list_files
 from streamreid.inputs.video import USUAL_FPS
 from streamreid.pictures import SUFFIXES
 
+_NUMBER = re.compile(r"[0-9]+")
+_DATES = 10**8  # a number in a name that is larger is a date or a time, not a frame
+
 
 class ImageFolder:
     live = False
@@ -21,9 +27,10 @@ class ImageFolder:
         folder = Path(location)
         if (folder / "img1").is_dir():  # a MOTChallenge sequence
             folder /= "img1"
-        self._files = list_files(folder, SUFFIXES)
+        self._files = _sequence(list_files(folder, SUFFIXES))
         if not self._files:
             raise InputError(f"the folder {folder} holds no pictures ({', '.join(sorted(SUFFIXES))})")
+        self.numbers = _frame_numbers(self._files)
         self.fps = fps or _stated_rate(folder.absolute().parent / "seqinfo.ini") or USUAL_FPS
         self._index = -1
 
@@ -46,6 +53,36 @@ class ImageFolder:
 
     def close(self) -> None:
         pass
+
+
+def _sequence(files: list[Path]) -> list[Path]:
+    """The pictures that are named alike, less strays such as a cover. Names of no one pattern are all taken."""
+    patterns = defaultdict(list)
+    for file in files:
+        if _NUMBER.search(file.stem):
+            patterns[_NUMBER.sub("0", file.stem.casefold())].append(file)
+    if not patterns:
+        return files
+    most, *others = sorted(patterns.values(), key=len, reverse=True)
+    if len(others) > max(2, len(most) / 10):
+        return [file for file in files if _NUMBER.search(file.stem)]
+    if others and len(others[0]) > max(2, len(most) / 10):
+        raise InputError(f"{most[0]} and {others[0][0].name} begin two sequences; give each a folder of its own")
+    return most if len(most) > 1 else files
+
+
+def _frame_numbers(files: list[Path]) -> list[int] | None:
+    """The one number that changes from name to name, if there is such a one and it is no date."""
+    found = [[int(digits) for digits in _NUMBER.findall(file.stem)] for file in files]
+    if len(set(map(len, found))) > 1:
+        return None
+    changing = [column for column in zip(*found, strict=True) if len(set(column)) > 1]
+    if len(changing) != 1 or max(numbers := changing[0]) >= _DATES or sorted(numbers) != list(numbers):
+        return None
+    for (file, number), (other, following) in pairwise(zip(files, numbers, strict=True)):
+        if number == following:
+            raise InputError(f"{file} and {other.name} are both frame {number}; remove one")
+    return list(numbers)
 
 
 def _stated_rate(file: Path) -> float | None:

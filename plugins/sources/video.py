@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Sequence
 from urllib.request import url2pathname
 
@@ -12,9 +13,10 @@ from streamreid.errors import InputError
 from streamreid.inputs.passwords import shown
 from streamreid.inputs.video import USUAL_FPS, Unreachable
 
-_TIMEOUT_MS = 5_000  # silence after which a camera counts as lost
+_TIMEOUT = 5  # seconds of silence after which a camera counts as lost
 # Each decoding thread holds a live frame back, and OpenCV starts one for every core.
 _LIVE_THREADS = 2
+_STAMPED = ("rtsp", "rtmp", "srt")  # Motion JPEG has no clock, and FFmpeg makes one up
 _DEVICE = re.compile(r"\d{1,3}|/dev/(?!shm/).+")
 _HOST = re.compile(r"[^:]+://([^/?#]*@)?(\[[^\]]*\]|[^:/?#@]*)(:\d*)?([/?#].*)?", re.DOTALL)
 
@@ -39,28 +41,33 @@ class Capture:
         # A web server can hold a finished file as well as a camera.
         is_download = location.lower().startswith("http") and self._capture.get(cv2.CAP_PROP_FRAME_COUNT) > 1
         self.live = not is_download and (is_device or not os.path.isfile(location))
+        self._times_out = self.live and not is_device
 
     @staticmethod
     def recognises(location: str) -> int:
         return 1
 
+    @property
+    def stamp(self) -> float | None:
+        stamped = self._location.lower().startswith(_STAMPED)
+        return self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 if stamped else None
+
     def times(self) -> Sequence[float]:
-        """From the packets, without decoding them: a file's header can be wrong about its length and its rate."""
-        packets = cv2.VideoCapture(self._location, cv2.CAP_FFMPEG, [cv2.CAP_PROP_FORMAT, -1])
-        stamps = []
-        while packets.grab():
-            stamps.append(packets.get(cv2.CAP_PROP_POS_MSEC) / 1000)
-        packets.release()
-        stamps.sort()
-        stamped = np.array(stamps) - (stamps[0] if stamps else 0)
-        steady = np.arange(len(stamps) or max(0, int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)))) / self.fps
-        usable = len(stamps) > 1 and not self._rate_given and (np.diff(stamped) > 0).all()
+        """Not from the file's header, which can be wrong about its length and its rate."""
+        from streamreid_plugins.sources.packets import frame_stamps
+
+        stamped = frame_stamps(self._location, _TIMEOUT)
+        steady = np.arange(len(stamped)) / self.fps
+        # Stamps that crowd together are a broken recorder's.
+        usable = not self._rate_given and len(stamped) > 1 and np.diff(stamped).mean() > 0.002
         varies = usable and np.abs(stamped - steady).max() > 1 / self.fps
         times: list[float] = (stamped if varies else steady).tolist()
         return times
 
     def grab(self) -> bool:
-        return self._capture.grab()
+        # At each timeout OpenCV gives one of the old frames that its decoder still holds, and fails only after those.
+        began = time.monotonic()
+        return self._capture.grab() and not (self._times_out and time.monotonic() - began >= _TIMEOUT)
 
     def retrieve(self) -> np.ndarray:
         decoded, image = self._capture.retrieve()
@@ -75,7 +82,7 @@ class Capture:
 def _open_url(url: str) -> cv2.VideoCapture:
     if not _HOST.fullmatch(url):
         raise InputError(f"{shown(url)} is not a valid URL; in a password, write / as %2F, ? as %3F and # as %23")
-    timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, _TIMEOUT_MS, cv2.CAP_PROP_READ_TIMEOUT_MSEC, _TIMEOUT_MS]
+    timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 1000 * _TIMEOUT, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 1000 * _TIMEOUT]
     return cv2.VideoCapture(url, cv2.CAP_FFMPEG, [*timeouts, cv2.CAP_PROP_N_THREADS, _LIVE_THREADS])
 
 

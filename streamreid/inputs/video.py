@@ -18,7 +18,11 @@ class Unreachable(StreamReidError):
 
 
 class Video(Protocol):
-    """A class in the entry point group `streamreid.sources`. An instance is an open video, used by one thread."""
+    """A class in the entry point group `streamreid.sources`. An instance is an open video, used by one thread.
+
+    A recording whose frames have numbers of their own may list them, rising, in an attribute `numbers`. A live source
+    may set `stamp` to the current frame's seconds on the stream's own clock, by which late frames are dated.
+    """
 
     live: bool
     """Whether frames come whether or not they are read."""
@@ -32,7 +36,7 @@ class Video(Protocol):
         """How sure it is that it can open `location`: 0 for not at all. The surest source opens it."""
 
     def times(self) -> Sequence[float]:
-        """For a recording, each frame's seconds since the first."""
+        """For a recording, the seconds since the first frame of each one that `grab` will give."""
 
     def grab(self) -> bool:
         """Move to the next frame, as cheaply as possible. False at the end, or when a camera is lost."""
