@@ -9,8 +9,8 @@ from typing import Annotated
 from typer import Option
 
 from streamreid import registry
-from streamreid.cli import track_options
-from streamreid.errors import StreamReidError
+from streamreid.cli import box_options, track_options
+from streamreid.errors import InputError, StreamReidError
 
 
 def replay(
@@ -32,27 +32,37 @@ def replay(
     person_class: track_options.PersonClass = None,
     sensor: track_options.Sensor = None,
     start: track_options.Start = None,
+    track_size: box_options.TrackSizes = None,
+    box_origin: box_options.BoxOrigin = None,
 ) -> None:
     """Give identities to the tracks of recorded cameras, merged by time, as fast as they run."""
     from tqdm import tqdm
 
     from streamreid.identity.engine import Engine
+    from streamreid.inputs.geometry import Geometry, parse_size
     from streamreid.inputs.rows import start_seconds
     from streamreid.replay import render as rendering
     from streamreid.replay.output import OutputFolder
     from streamreid.replay.recording import load_recording
     from streamreid.replay.run import run_replay
     from streamreid.replay.summary import summary
+    from streamreid.service.text import printable
     from streamreid.settings import Settings, read_table
     from streamreid.tracks import ReadOptions
 
     settings = read_table(config, "identity", Settings)
-    folder = OutputFolder(out, [name for name, *_ in camera], [path for _, *paths in camera for path in paths])
+    names = [name for name, *_ in camera]
+    folder = OutputFolder(out, names, [path for _, *paths in camera for path in paths], render)
     options = ReadOptions(track_format, first_frame, frame_column, person_class, sensor)
+    sizes = {name: parse_size(size) for name, _, size in (text.rpartition("=") for text in track_size or ())}
+    if unknown := sizes.keys() - {"", *names}:
+        raise InputError(f"--track-size: there is no camera {min(unknown)!r}")
+    geometry = {name: Geometry(sizes.get(name, sizes.get("")), box_origin) for name in names}
     recordings = [
-        load_recording(name, video, Path(tracks), options, fps=fps, start=start_seconds(start))
+        load_recording(name, video, Path(tracks), options, fps=fps, start=start_seconds(start), geometry=geometry[name])
         for name, video, tracks in camera
     ]
+    folder.replaceable()  # or refuses, before the work is done
     engine = Engine(settings, model=model)
     frames = sum(len(recording.times) for recording in recordings)
     try:
@@ -67,8 +77,7 @@ def replay(
             progress = stack.enter_context(tqdm(total=frames, desc="replay", unit="frame", disable=None))
             outcomes = run_replay(engine, recordings, sampler_for, progress.update)
             seconds = time.perf_counter() - began
-        for outcome in outcomes:
-            folder.write_rows(outcome)
+        folder.write(outcomes)
         if render:
             with tqdm(total=frames, desc="render", unit="frame", disable=None) as progress:
                 rendering.render(outcomes, folder, progress.update)
@@ -76,3 +85,5 @@ def replay(
         raise StreamReidError(f"cannot write to {out}: {error}") from error
     print(summary(outcomes, engine.skipped, seconds))
     print(f"Wrote NAME.txt, NAME.live.txt{', NAME.annotated.mp4 and identities.jpg' * render} to {out}")
+    for file in folder.left_over():
+        print(printable(f"{file} is from an earlier replay, and its numbers mean other people"))

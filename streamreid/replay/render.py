@@ -22,7 +22,6 @@ def render(outcomes: Sequence[Outcome], folder: OutputFolder, on_frame: Callable
     views: dict[int, list[View]] = defaultdict(list)
     for outcome in outcomes:
         _annotate(outcome, folder, chosen, views, on_frame)
-    folder.clear_sheets()
     for identity, seen in views.items():
         seen.sort(key=lambda view: view.time)
         save_picture(folder.sheet(identity), contact_sheet({identity: seen}))

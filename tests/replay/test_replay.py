@@ -8,32 +8,18 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from typer.testing import CliRunner
 
-from benchmarks.camera_rig import FPS, SIZE, mot_rows, scene, write_recording
+from benchmarks.camera_rig import FPS, SIZE, mot_rows, scene
 from streamreid import Decision, Engine, InputError
-from streamreid.cli.main import build
 from streamreid.replay.drawing import colour_of, draw_identities
 from streamreid.replay.output import file_stem
 from streamreid.replay.recording import load_recording
 from streamreid.replay.run import run_replay
 from streamreid.replay.sampler import FrameDescriber
 from streamreid.tracks import tracks_of
+from tests.replay.support import replay, table
 
 FRAMES = 150
-
-
-@pytest.fixture(scope="module")
-def door(tmp_path_factory):
-    return write_recording(tmp_path_factory.mktemp("footage"), FRAMES)
-
-
-def replay(*arguments):
-    return CliRunner().invoke(build(), ["replay", *map(str, arguments)], catch_exceptions=False).stdout
-
-
-def table(path):
-    return np.loadtxt(path, delimiter=",", ndmin=2)
 
 
 def test_people_who_return_keep_their_identity_and_their_boxes(door, tmp_path):
