@@ -10,6 +10,7 @@ from pathlib import Path
 from streamreid import registry
 from streamreid.errors import StreamReidError
 from streamreid.inputs.rows import start_seconds
+from streamreid.inputs.timeline import Timeline
 from streamreid.inputs.video import open_video
 from streamreid.service.client import Client
 from streamreid.service.connection import KeyPath
@@ -41,7 +42,7 @@ class CameraFeed:
         self.name = name
         self._settings, self._address, self._key, self._viewer = settings, address, key, viewer
         self._sinks = [*sinks, viewer] if viewer else sinks
-        self._start = start_seconds(settings.start)
+        self._start, self._geometry = start_seconds(settings.start), settings.geometry
         self._create_tracker = None
         if settings.tracks is None:
             self._create_tracker = registry.load("trackers", settings.tracker or "bytetrack")
@@ -53,23 +54,24 @@ class CameraFeed:
             return
         timeout = _LIVE_TIMEOUT if video.live else _RECORDING_TIMEOUT
         with Client(self._address, timeout=timeout, key=self._key) as client:
-            sender = Sender(self.name, client, self._sinks)
+            sender = Sender(self.name, client, self._sinks, None if self._create_tracker else self._geometry.size)
             tracker = self._new_tracker(video.fps)
             frames: LiveFrames | RecordedFrames
             if video.live:
                 frames = LiveFrames(self.name, video, open_source, 0 if tracker else self._settings.buffer)
             else:
                 _wait_for_service(client, stop)
-                frames = RecordedFrames(video, self._start)
+                timeline = Timeline(video, self._start, counted=self._settings.first_frame is not None)
+                frames = RecordedFrames(video, open_source, timeline)
             with closing(frames):
                 if tracker:
                     self._track(tracker, frames, sender, stop)
                 else:
                     self._join(frames, sender, stop)
             sender.end()
-        _log.info("%s", sender.summary(frames.count, frames.reconnects))
-        if sender.counts["unanswered"] and not sender.counts["decided"]:
-            raise StreamReidError(f"the service at {self._address} never answered: is `streamreid serve` running?")
+            _log.info("%s", sender.summary(frames.count, frames.reconnects))
+            if failure := sender.failure(self._address):
+                raise StreamReidError(failure)
 
     def _new_tracker(self, fps: float) -> Tracker | None:
         detector = Path(self._settings.detector) if self._settings.detector else None
@@ -101,9 +103,8 @@ class CameraFeed:
             if self._viewer:
                 self._viewer(Result(self.name, frame, [], []))
 
-        by_date = isinstance(frames, LiveFrames) or self._start is not None
-        with closing(PipedRows(self._settings, by_date, unreadable)) as rows:
-            Joiner(frames, rows, sender, self._settings.buffer, preview).run(stop)
+        with closing(PipedRows(self._settings, frames.fps, isinstance(frames, LiveFrames), unreadable)) as rows:
+            Joiner(frames, rows, sender, self._geometry, self._settings.buffer, preview).run(stop)
         if rows.reader.not_people:
             sender.counts["not people"] = rows.reader.not_people
 

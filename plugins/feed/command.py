@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Exit, Option
 
-from streamreid.cli import service_options, track_options
+from streamreid.cli import box_options, service_options, track_options
 from streamreid.service.addresses import DEFAULT_ADDRESS
 
 _OWN_TRACKER = "Without --tracks"
@@ -66,6 +66,8 @@ def feed(
     frame_column: track_options.FrameColumn = None,
     person_class: track_options.PersonClass = None,
     sensor: track_options.Sensor = None,
+    track_size: box_options.TrackSize = None,
+    box_origin: box_options.BoxOrigin = None,
 ) -> None:
     """Attach a camera or file to the service, with a tracker's output piped in or a tracker run here."""
     from streamreid_plugins.feed.run import run_feeds
@@ -85,6 +87,8 @@ def feed(
         "frame_column": frame_column,
         "person_class": person_class,
         "sensor": sensor,
+        "track_size": track_size,
+        "box_origin": box_origin,
     }
     if not run_feeds(choose_cameras(config, camera, options), address or service_address(config), key, output, show):
         raise Exit(1)

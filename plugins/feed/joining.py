@@ -6,9 +6,11 @@ import time
 from collections.abc import Callable
 
 from streamreid.errors import InputError
-from streamreid.inputs.rows import EPOCH_TIMES, check_boxes_fit, check_one_sensor
+from streamreid.inputs.geometry import Geometry
+from streamreid.inputs.rows import EPOCH_TIMES
 from streamreid.inputs.stride import Stride
 from streamreid.tracks import Row
+from streamreid_plugins.feed.checks import SAMPLE, RowChecks
 from streamreid_plugins.feed.frame import Frame
 from streamreid_plugins.feed.live import LiveFrames
 from streamreid_plugins.feed.piped import Group, PipedRows
@@ -19,7 +21,6 @@ POLL = 0.05  # seconds that any wait lasts before the loop looks round
 
 _MOST_BEHIND = 1.0  # seconds that live rows wait for their turn before they are shed
 _EMPTY_SECONDS = 0.2  # spent on a live camera's empty frames at a time
-_SAMPLE = 200  # rows that are enough to tell that tracks are not this video's
 _WARN_AFTER = 3.0  # seconds
 _PREVIEW_AFTER = 1.0  # seconds without rows
 
@@ -30,6 +31,7 @@ class Joiner:
         frames: LiveFrames | RecordedFrames,
         rows: PipedRows,
         sender: Sender,
+        geometry: Geometry,
         patience: float,
         preview: Callable[[Frame], None] | None,
     ) -> None:
@@ -37,9 +39,9 @@ class Joiner:
         self._frames, self._rows, self._sender, self._patience, self._preview = frames, rows, sender, patience, preview
         self._live = isinstance(frames, LiveFrames)
         self._stride = Stride(frames.fps)
-        self._sample: list[Row] | None = []
-        self._first_tracked: Row | None = None
-        self._size: tuple[int, int] | None = None
+        self._checks = RowChecks(geometry, self._live)
+        self._run, self._reached = 0, -math.inf  # the tracker's run, and the furthest frame number or time in it
+        self._lateness = 0.0  # seconds from a frame to its rows
         self._last_decided = -math.inf
         self._previewed = -1
         self._warning_due = time.monotonic() + _WARN_AFTER
@@ -52,81 +54,84 @@ class Joiner:
             if group and first:
                 first = False
                 self._check_backlog(group)
+            if group and group.run != self._run:
+                self._begin_run(group)
             if group and self._frames.has_reached(group.rows[0], group.first_frame, POLL):
                 if self._rows.take(group):
                     self._join(group)
             elif self._finished():
                 self._rows.reader.check_has_tracks()
-                self._check_sample()
+                self._checks.check_sample()
                 return
             else:
-                self._idle()
+                self._idle(group)
+
+    def _begin_run(self, group: Group) -> None:
+        if group.when <= self._reached:
+            row = group.rows[0]
+            self._frames.restart(row, group.first_frame, group.arrived - self._lateness)
+            self._stride = Stride(self._frames.fps)
+            then = "counting from the camera's present frame" if self._live else "playing the video again from there"
+            self._sender.warn("the tracker went back, which is a new run", f"{row.place}; {then}")
+        self._run, self._reached = group.run, -math.inf
 
     def _join(self, group: Group) -> None:
-        rows = self._own(group.rows)
+        self._checks.check_sensor(rows := group.rows)
+        self._reached = max(self._reached, group.when)
         frame = self._frames.find(group.rows[0], group.first_frame)
         if frame is None:
             self._sender.give_up(rows, "missed", self._why_missed(group.rows[0]))
             return
-        self._size = frame.image.shape[1], frame.image.shape[0]
-        self._collect_sample(rows)
+        self._lateness = max(0.0, group.arrived - frame.timestamp)
+        self._checks.check_boxes(frame, rows)
         unclaimed = self._frames.passed(frame.number)
         if self._live and time.time() - max(group.arrived, frame.timestamp) > _MOST_BEHIND:
             self._sender.give_up(rows, "shed", "the service, or what reads the output, is slower than the camera")
             return
-        self._report_empty(unclaimed)
+        self._report_empty(frame, unclaimed)
         self._stride.note_rows(frame.timestamp)
         self._sender.decide(frame, rows, group.run)
         self._last_decided = time.monotonic()
 
-    def _idle(self) -> None:
-        if not isinstance(self._frames, LiveFrames):
+    def _idle(self, awaited: Group | None) -> None:
+        if (oldest := self._frames.oldest()) is None:
             return
-        self._report_empty(self._frames.passed())
-        newest = self._frames.latest(self._previewed, 0)
+        if isinstance(self._frames, LiveFrames):
+            self._report_empty(oldest, self._frames.passed())
+            self._show_newest(self._frames)
+        elif awaited:  # only later rows prove a recording's frames empty
+            self._report_empty(oldest, self._frames.passed_before(awaited.rows[0], awaited.first_frame))
+        self._sender.beat(oldest)
+
+    def _show_newest(self, frames: LiveFrames) -> None:
+        newest = frames.latest(self._previewed, 0)
         if newest and self._preview and time.monotonic() - self._last_decided > _PREVIEW_AFTER:
             self._previewed = newest.number
             self._preview(newest)
 
-    def _report_empty(self, timestamps: list[float]) -> None:
+    def _report_empty(self, like: Frame, timestamps: list[float]) -> None:
         empty = [timestamp for timestamp in timestamps if not self._stride.skipped(timestamp)]
-        self._sender.empty(empty, _EMPTY_SECONDS if self._live else math.inf)
+        self._sender.empty(like, empty, _EMPTY_SECONDS if self._live else math.inf)
 
     def _finished(self) -> bool:
         if isinstance(self._frames, RecordedFrames) and self._frames.played:
             self._rows.end_if_quiet(0 if self._frames.exhausted else self._patience)
         return self._rows.ended
 
-    def _own(self, rows: list[Row]) -> list[Row]:
-        for row in rows:
-            if row.track_id is not None:
-                self._first_tracked = self._first_tracked or row
-                check_one_sensor(self._first_tracked, row)
-        return rows
-
     def _check_backlog(self, group: Group) -> None:
         """Refuse at once what the rows that are already there show to be wrong."""
         if isinstance(self._frames, RecordedFrames):
-            if len(waiting := self._rows.waiting()) >= _SAMPLE:
+            if len(waiting := self._rows.waiting()) >= SAMPLE:
                 self._rows.reader.check_has_tracks()
-            for row in self._own(waiting):
-                self._frames.number(row, group.first_frame)
+            self._checks.check_sensor(waiting)
+            self._frames.timeline.check_numbering(waiting, group.first_frame)
+            for row in waiting:
+                self._frames.timeline.place(row, group.first_frame)
         elif (group.rows[0].time or 0) < EPOCH_TIMES:
             self._sender.warn(
                 "the rows have no wall-clock time",
                 "they fit a live camera only if the tracker counts from the same frame as this feed; add a timestamp",
             )
-
-    def _collect_sample(self, rows: list[Row]) -> None:
-        if self._sample is not None:
-            self._sample += rows
-            if len(self._sample) >= _SAMPLE:
-                self._check_sample()
-
-    def _check_sample(self) -> None:
-        sample, self._sample = self._sample, None
-        if sample and self._size:
-            check_boxes_fit(sample, self._size)
 
     def _warn_if_no_tracks(self) -> None:
         """Once, and not as an error: the tracker may yet find someone."""
@@ -139,5 +144,5 @@ class Joiner:
 
     def _why_missed(self, row: Row) -> str:
         if not self._live:
-            return f"{row.place}: a later frame has been decided already, or the video ends before this one"
+            return f"{row.place}: a later frame has been decided already, or the video lacks this one"
         return f"{row.place}: its frame is not in the buffer; raise --buffer, or check the clocks (--time-offset)"

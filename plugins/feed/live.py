@@ -12,12 +12,14 @@ from streamreid.inputs.video import Unreachable, Video, nearest
 from streamreid.service.text import printable
 from streamreid.tracks import Row
 from streamreid_plugins.feed.frame import Frame
+from streamreid_plugins.feed.stream_clock import StreamClock
 
 _log = logging.getLogger("streamreid")
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 8.0  # seconds between tries to reach a camera
 _BUFFER_BYTES = 2 * 2**30
 _MATCH_SECONDS = 0.25  # the most that a row's time may differ from its frame's, unless frames are further apart
 _PASSED_KEPT = 1000
+_LOST = 2.0  # seconds without a frame, after which the camera is no longer vouched for
 
 
 def connect(name: str, open_source: Callable[[], Video], stop: threading.Event, wait: float = 0.0) -> Video | None:
@@ -53,12 +55,26 @@ class LiveFrames:
         self._bytes = 0
         self._unclaimed: deque[tuple[int, float]] = deque(maxlen=_PASSED_KEPT)
         self._began = self._last_dropped = 0.0
+        self._origin = 0  # the frame from which the tracker counts
         self._heard = time.monotonic()
         self._error: Exception | None = None
         self._changed = threading.Condition()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._read, args=(video,), name=f"video {name}", daemon=True)
         self._thread.start()
+
+    def oldest(self) -> Frame | None:
+        """The earliest frame in the buffer, unless the camera has stopped sending."""
+        with self._changed:
+            return self._frames[0] if self._frames and time.monotonic() - self._heard < _LOST else None
+
+    def restart(self, row: Row, first_frame: int, captured: float) -> None:
+        """Count anew, taking the row for one of the frame that came at `captured`, or else of the next."""
+        with self._changed:
+            soonest = captured - 0.5 / self.fps
+            number = next((frame.number for frame in self._frames if frame.timestamp >= soonest), self.count)
+            self._origin = number - ((row.frame or 0) - first_frame)
+            self._began = captured - (row.time or 0)
 
     def latest(self, after: int, timeout: float) -> Frame | None:
         """The newest frame, if one later than number `after` comes in time."""
@@ -71,7 +87,7 @@ class LiveFrames:
             if time.monotonic() - self._heard > self._seconds and not self._error:  # the camera is lost
                 return True
             if (seconds := time_of(row, by_date=True)) is None:
-                return self._wait(lambda: self.count > (row.frame or 0) - first_frame, timeout)
+                return self._wait(lambda: self.count > self._number(row, first_frame), timeout)
             if not self._wait(lambda: self.count > 0, timeout):
                 return False
             wanted = self._date(seconds)
@@ -82,7 +98,7 @@ class LiveFrames:
         """The row's frame, unless that has left the buffer."""
         with self._changed:
             if (seconds := time_of(row, by_date=True)) is None:
-                place: int | None = (row.frame or 0) - first_frame - self._frames[0].number if self._frames else None
+                place: int | None = self._number(row, first_frame) - self._frames[0].number if self._frames else None
                 return self._frames[place] if place is not None and 0 <= place < len(self._frames) else None
             stamps, wanted = [self._last_dropped, *(frame.timestamp for frame in self._frames)], self._date(seconds)
             place = nearest(stamps, wanted, self._tolerance())
@@ -103,6 +119,9 @@ class LiveFrames:
         self._stop.set()
         self._thread.join(_LONGEST_WAIT)  # a decoder that is still running as Python exits can abort it
 
+    def _number(self, row: Row, first_frame: int) -> int:
+        return self._origin + (row.frame or 0) - first_frame
+
     def _date(self, seconds: float) -> float:
         return seconds if seconds > EPOCH_TIMES else self._began + seconds
 
@@ -115,8 +134,9 @@ class LiveFrames:
         return self._changed.wait_for(condition, timeout)
 
     def _drop(self) -> None:
-        _, self._last_dropped, image = self._frames.popleft()
-        self._bytes -= image.nbytes
+        frame = self._frames.popleft()
+        self._last_dropped = frame.timestamp
+        self._bytes -= frame.image.nbytes
 
     def _read(self, first: Video) -> None:
         video: Video | None = first
@@ -126,20 +146,23 @@ class LiveFrames:
                 before = self.count
                 with closing(video):
                     self._drain(video)
-                frames = self.count - before
-                if frames > 1 and not self._stop.is_set():  # a URL of one still picture ends every time
-                    self.reconnects += 1
-                    _log.warning("%s: the stream ended or fell silent; reconnecting", printable(self._name))
+                    frames = self.count - before
+                    if frames > 1 and not self._stop.is_set():  # a URL of one still picture ends every time
+                        self.reconnects += 1
+                        _log.warning("%s: the stream ended or fell silent; reconnecting", printable(self._name))
                 wait = _FIRST_WAIT if frames else _longer(wait)
                 video = connect(self._name, self._reopen, self._stop, wait)
         except Exception as error:
             self._error = error
 
     def _drain(self, video: Video) -> None:
+        clock = StreamClock()
         while not self._stop.is_set() and video.grab():
             arrived = time.time()
+            if (stamp := getattr(video, "stamp", None)) is not None:
+                arrived = clock.date(arrived, stamp)
             try:
-                frame = Frame(self.count, arrived, video.retrieve())
+                frame = Frame(self.count, arrived, video.retrieve(), self.count + 1)
             except Unreachable:
                 return
             with self._changed:

@@ -55,7 +55,7 @@ class Output:
         self._table.writerow(fields)
 
     def _mot(self, result: Result, row: Row, decision: Decision | None) -> None:
-        number = result.frame.number + 1 if result.frame else row.frame or 0
+        number = result.frame.label if result.frame else row.frame or 0
         print(mot_line(number, decision.identity if decision else None, row), file=self._stream)
 
 
@@ -68,7 +68,7 @@ def _fields(result: Result, row: Row, decision: Decision | None) -> dict[str, An
     frame = result.frame
     fields: dict[str, Any] = {
         "camera": result.camera,
-        "frame": frame.number + 1 if row.frame is None and frame else row.frame,
+        "frame": frame.label if row.frame is None and frame else row.frame,
         "timestamp": frame.timestamp if row.time is None and frame else row.time,
         "track_id": row.track_id,
         **{side: _finite(value) for side, value in zip(("x1", "y1", "x2", "y2"), row.box, strict=True)},

@@ -10,6 +10,7 @@ from streamreid.errors import InputError
 from streamreid.inputs.rows import RowReader, time_of
 from streamreid.tracks import Row
 from streamreid_plugins.feed.following import Follower
+from streamreid_plugins.feed.restarts import Restarts
 from streamreid_plugins.feed.settings import CameraSettings
 
 _SETTLE = 0.02  # seconds of quiet after which a frame's rows count as complete
@@ -21,7 +22,7 @@ class Group:
     """The rows of one frame."""
 
     run: int
-    """How often the tracker has started its file again."""
+    """How often the tracker has started again."""
     when: float
     first_frame: int = field(compare=False)
     arrived: float = field(compare=False)
@@ -30,14 +31,18 @@ class Group:
 
 
 class PipedRows:
-    def __init__(self, settings: CameraSettings, by_date: bool, on_fault: Callable[[InputError], None]) -> None:
-        """`by_date` groups rows by their date even where they have a frame number."""
-        self._settings, self._by_date, self._on_fault = settings, by_date, on_fault
+    def __init__(
+        self, settings: CameraSettings, fps: float, live: bool, on_fault: Callable[[InputError], None]
+    ) -> None:
+        self._settings, self._fps, self._live, self._on_fault = settings, fps, live, on_fault
+        self._by_date = live or settings.start is not None  # even rows that have a frame number
+        self._geometry = settings.geometry
         self.reader = RowReader(settings.read_options)
         self._stop = threading.Event()
         self._follower = Follower(str(settings.tracks), self._publish)
         self._unpublished: list[Row] = []
         self._run = 0
+        self._restarts = Restarts(fps, live)
         self._changed = threading.Condition()
         self._groups: dict[tuple[int, float], Group] = {}
         self._order: list[Group] = []
@@ -68,6 +73,8 @@ class PipedRows:
                 return False
             del self._groups[group.run, heapq.heappop(self._order).when]
             self._waiting_rows -= len(group.rows)
+            if group.run == self._run:
+                self._restarts.note_decided(group.rows[0])
             self._changed.notify_all()
             return True
 
@@ -100,7 +107,7 @@ class PipedRows:
         try:
             self._read_run()
             while self._follower.replaced:
-                self._run += 1
+                self._next_run()
                 self.reader = RowReader(self._settings.read_options)
                 self._read_run()
         except Exception as error:
@@ -108,6 +115,10 @@ class PipedRows:
         with self._changed:
             self._ended = True
             self._changed.notify_all()
+
+    def _next_run(self) -> None:
+        with self._changed:
+            self._run, self._restarts = self._run + 1, Restarts(self._fps, self._live)
 
     def _read_run(self) -> None:
         started = False
@@ -122,7 +133,7 @@ class PipedRows:
                 self._on_fault(error)
                 continue
             started = started or bool(rows)
-            self._unpublished += rows
+            self._unpublished += map(self._geometry.cornered, rows)
             # What a file already holds goes out as one, since it may be sorted by id.
             if len(self._unpublished) >= _MOST_ROWS and not self._follower.endless:
                 self._publish()
@@ -135,6 +146,8 @@ class PipedRows:
             self._changed.wait_for(lambda: self._waiting_rows < _MOST_ROWS or self._stop.is_set())
             now, first_frame = time.time(), self.reader.first_frame
             for row in self._unpublished:
+                while self._restarts.ends_run(row):  # the new run then takes it
+                    self._next_run()
                 if row.time is not None:
                     row.time += self._settings.time_offset
                 time_first = time_of(row, self._by_date)

@@ -2,9 +2,10 @@
 
 import time
 from bisect import bisect_right
+from collections.abc import Callable
 
 from streamreid.errors import InputError
-from streamreid.inputs.rows import frame_index
+from streamreid.inputs.timeline import Timeline
 from streamreid.inputs.video import Cursor, Video
 from streamreid.tracks import Row
 from streamreid_plugins.feed.frame import Frame
@@ -15,16 +16,16 @@ class RecordedFrames:
 
     reconnects = 0
 
-    def __init__(self, video: Video, start: float | None) -> None:
-        self.fps = video.fps
+    def __init__(self, video: Video, reopen: Callable[[], Video], timeline: Timeline) -> None:
+        self.fps, self.timeline = video.fps, timeline
         self.count = 0
-        self._times = list(video.times())
-        self._video, self._cursor, self._start = video, Cursor(video), start
-        if not self._times or self._cursor.image(0) is None:
+        self._times = timeline.times
+        self._video, self._cursor, self._reopen = video, Cursor(video), reopen
+        self._passed = 0
+        self._play(0, time.time())
+        if not self._times or (first := self._frame(0)) is None:
             raise InputError("the video has no frame that can be decoded")
-        # A binary fraction, so that the differences between timestamps round the same way in every run.
-        self._began = round(time.time() * 1024) / 1024
-        self._clock = time.monotonic()
+        self._first = first
 
     @property
     def played(self) -> bool:
@@ -35,43 +36,68 @@ class RecordedFrames:
     def exhausted(self) -> bool:
         return self.count >= len(self._times)
 
+    def oldest(self) -> Frame | None:
+        """The first frame."""
+        return self._first
+
     def latest(self, after: int, timeout: float) -> Frame | None:
         """The newest frame that is due, if one later than number `after` is due in time."""
         if self.exhausted or not self._wait(after + 1, timeout):
             return None
-        number = max(after + 1, bisect_right(self._times, self._position()) - 1)
+        number = max(after + 1, self._due() - 1)
         frame = self._frame(number)
-        self.count = number + 1 if frame else len(self._times)  # a clip cut without re-encoding lists too many frames
+        self.count = number + 1 if frame else len(self._times)  # a damaged file lists too many frames
         return frame
 
-    def number(self, row: Row, first_frame: int) -> int:
-        """Raises InputError for a row that is outside the video."""
-        return frame_index(row, first_frame, self._times, self.fps, self._start)
-
     def has_reached(self, row: Row, first_frame: int, timeout: float) -> bool:
-        return self._wait(self.number(row, first_frame), timeout)
+        return self._wait(self.timeline.place(row, first_frame).frame, timeout)
 
     def find(self, row: Row, first_frame: int) -> Frame | None:
-        """The row's frame, unless a later one has been read."""
-        number = self.number(row, first_frame)
-        return self._frame(number) if self.count - 1 <= number < len(self._times) else None
+        """The row's frame, unless it is missing or a later one has been read."""
+        number, _, pictured = self.timeline.place(row, first_frame)
+        return self._frame(number) if pictured and self.count - 1 <= number < len(self._times) else None
 
-    def passed(self, number: int | None = None) -> list[float]:
+    def passed(self, number: int) -> list[float]:
         """Give up the frames before `number`. Returns the times of unclaimed ones."""
-        if number is None:
-            return []
-        unclaimed, self.count = self._times[self.count : number], number + 1
-        return [self._began + seconds for seconds in unclaimed]
+        unclaimed = self._pass_to(number)
+        self.count, self._passed = number + 1, max(self._passed, number + 1)
+        return unclaimed
+
+    def passed_before(self, row: Row, first_frame: int) -> list[float]:
+        """The times of the unclaimed frames that are due, and lie before the row's."""
+        return self._pass_to(min(self._due(), self.timeline.place(row, first_frame).frame))
+
+    def restart(self, row: Row, first_frame: int, captured: float) -> None:
+        """Play on from the row's frame, which lies behind. Timestamps go on rising."""
+        self._video.close()
+        self._video = self._reopen()
+        self._cursor = Cursor(self._video)
+        number = min(self.timeline.place(row, first_frame).frame, len(self._times) - 1)
+        self._play(self._times[number], max(time.time(), self._began + self._position() + 1 / self.fps))
+        self.count = self._passed = number
 
     def close(self) -> None:
         self._video.close()
 
+    def _play(self, position: float, now: float) -> None:
+        # A binary fraction, so that the differences between timestamps round the same way in every run.
+        self._began = round((now - position) * 1024) / 1024
+        self._clock = time.monotonic() - position
+
+    def _pass_to(self, number: int) -> list[float]:
+        unclaimed, self._passed = self._times[self._passed : number], max(self._passed, number)
+        return [self._began + seconds for seconds in unclaimed]
+
     def _frame(self, number: int) -> Frame | None:
-        image = self._cursor.image(number)
-        return None if image is None else Frame(number, self._began + self._times[number], image)
+        if (image := self._cursor.image(number)) is None:
+            return None
+        return Frame(number, self._began + self._times[number], image, self.timeline.numbers[number])
 
     def _position(self) -> float:
         return time.monotonic() - self._clock
+
+    def _due(self) -> int:
+        return bisect_right(self._times, self._position())
 
     def _wait(self, number: int, timeout: float) -> bool:
         early = self._times[min(number, len(self._times) - 1)] - self._position()

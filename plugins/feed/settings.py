@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from streamreid.crops import checked_label
 from streamreid.errors import InputError
+from streamreid.inputs.geometry import Geometry, Origin, parse_size
 from streamreid.service.config import ServiceSettings
 from streamreid.settings import checked, read_table
 from streamreid.tracks import ReadOptions
@@ -31,6 +32,12 @@ class CameraSettings(Struct, frozen=True, forbid_unknown_fields=True):
     frame_column: str | None = None
     person_class: str | int | None = None
     sensor: str | int | None = None
+    track_size: str | None = None
+    box_origin: Origin | None = None
+
+    @property
+    def geometry(self) -> Geometry:
+        return Geometry(None if self.track_size is None else parse_size(self.track_size), self.box_origin)
 
     @property
     def read_options(self) -> ReadOptions:

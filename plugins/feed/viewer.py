@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import cv2
 
 from streamreid.errors import InputError
+from streamreid.inputs.geometry import resized
 from streamreid.replay.drawing import draw_identities
 from streamreid.service.text import printable
 from streamreid_plugins.feed.sender import Result
@@ -41,7 +42,8 @@ class Viewer:
                 return False
             if (result := self._newest.pop(camera, None)) and result.frame:
                 image = result.frame.image.copy()
-                pairs = [(row.box, one) for row, one in zip(result.rows, result.decisions, strict=True) if one]
+                rows = [resized(row, result.track_size, result.frame.size) for row in result.rows]
+                pairs = [(row.box, one) for row, one in zip(rows, result.decisions, strict=True) if one]
                 draw_identities(image, [box for box, _ in pairs], [decision for _, decision in pairs])
                 if camera not in self._shown:
                     width = min(image.shape[1], _WIDEST)

@@ -1,17 +1,44 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import cv2
+import pytest
 
 from benchmarks.camera_rig import FPS, scene
+from streamreid_plugins.feed.camera import CameraFeed
+from streamreid_plugins.feed.settings import CameraSettings
 from tests.service.support import PATIENT, eventually
 
 FRAMES = 100
+
+
+def needs(*programs):
+    absent = [program for program in programs if not shutil.which(program)]
+    return pytest.mark.skipif(bool(absent), reason=f"not on PATH: {', '.join(absent)}")
+
+
+@contextmanager
+def piped_feed(service, tmp_path, video, sink=None, **settings):
+    """A feed in this process, so that a test sees which picture each row met."""
+    os.mkfifo(tmp_path / "pipe")
+    results, stop = [], threading.Event()
+    settings = CameraSettings(video, str(tmp_path / "pipe"), **settings)
+    camera = CameraFeed(tmp_path.name, settings, service.address, sinks=[results.append, *filter(None, [sink])])
+    thread = threading.Thread(target=camera.run, args=(stop,))
+    thread.start()
+    try:
+        with (tmp_path / "pipe").open("w", buffering=1) as pipe:
+            yield pipe, results
+    finally:
+        stop.set()
+        thread.join()
 
 
 class Feed:

@@ -1,12 +1,9 @@
 import os
-import shutil
 import signal
 import socket
 import subprocess
 import sys
-import threading
 import time
-from contextlib import contextmanager
 
 import cv2
 import numpy as np
@@ -17,32 +14,8 @@ from benchmarks.service_rig import Service
 from streamreid.inputs.video import open_video
 from streamreid.replay.drawing import colour_of
 from streamreid_plugins.feed import live
-from streamreid_plugins.feed.camera import CameraFeed
-from streamreid_plugins.feed.settings import CameraSettings
-from tests.feed.support import WebCamera
+from tests.feed.support import WebCamera, needs, piped_feed
 from tests.service.support import eventually
-
-
-def needs(*programs):
-    absent = [program for program in programs if not shutil.which(program)]
-    return pytest.mark.skipif(bool(absent), reason=f"not on PATH: {', '.join(absent)}")
-
-
-@contextmanager
-def piped_feed(service, tmp_path, video, sink=None, **settings):
-    """A feed in this process, so that a test sees which picture each row met."""
-    os.mkfifo(tmp_path / "pipe")
-    results, stop = [], threading.Event()
-    settings = CameraSettings(video, str(tmp_path / "pipe"), **settings)
-    camera = CameraFeed(tmp_path.name, settings, service.address, sinks=[results.append, *filter(None, [sink])])
-    thread = threading.Thread(target=camera.run, args=(stop,))
-    thread.start()
-    try:
-        with (tmp_path / "pipe").open("w", buffering=1) as pipe:
-            yield pipe, results
-    finally:
-        stop.set()
-        thread.join()
 
 
 def test_late_rows_meet_their_frames_by_number_until_the_buffer_drops_them(service, tmp_path, web_camera):
@@ -175,7 +148,7 @@ def test_people_keep_their_identities_when_the_rtsp_server_is_killed(feed, tmp_p
 @needs("mediamtx", "ffmpeg")
 def test_a_wrong_password_is_named_but_not_shown(feed, tmp_path):
     with RtspCamera(tmp_path) as camera:
-        run = feed("--camera", "door", "--video", camera.url.replace("42", "43"), "--tracks", "-")
+        run = feed("--camera", "door", "--video", camera.url.replace("-42@", "-43@"), "--tracks", "-")
         run.until(lambda: "401" in run.log and "rtsp://viewer:***@127.0.0.1" in run.log)
     assert "sesame" not in run.log
 
