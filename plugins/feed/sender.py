@@ -95,8 +95,8 @@ class Sender:
         if self._in_view and now - news > _STAY:
             self._in_view = []
             self.end()
-        step = self._step
-        self._tell(oldest, self._in_view, oldest.timestamp if self._timestamp == -math.inf else self._timestamp)
+        step, timestamp = self._step, oldest.timestamp if self._timestamp == -math.inf else self._timestamp
+        self._tell(self._frame or oldest, self._in_view, timestamp)  # a crop may be cut, so rows keep their picture
         self._news, self._step = news, step
 
     def end(self) -> None:

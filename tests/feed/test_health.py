@@ -7,14 +7,16 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.camera_rig import Relay, RtspCamera, mot_rows, number_of
+from benchmarks.camera_rig import Relay, RtspCamera, mot_rows, number_of, scene
 from benchmarks.service_rig import Service
 from streamreid import Client
 from streamreid.inputs.video import open_video
 from streamreid.tracks import Row
+from streamreid_plugins.feed import sender
+from streamreid_plugins.feed.frame import Frame
 from streamreid_plugins.feed.live import LiveFrames, connect
 from tests.feed.support import FRAMES, needs
-from tests.service.support import eventually
+from tests.service.support import PATIENT, eventually
 
 
 @pytest.fixture
@@ -114,3 +116,22 @@ def test_frames_that_were_held_up_keep_their_own_time(stalling):
     eventually(lambda: frames.count > before + 80)
     lags = [frame.timestamp - camera.captured[number_of(frame.image)] for frame in held(frames)[before - 1 :]]
     assert max(lags) < lags[0] + 1.5
+
+
+def test_rows_that_are_repeated_keep_their_picture_and_then_leave(service, monkeypatch):
+    monkeypatch.setattr(sender, "_BEAT", 0)
+    sent = []
+
+    class Watched(Client):
+        def update(self, camera, frame, boxes, track_ids, **more):
+            sent.append((number_of(frame), track_ids, more["timestamp"]))
+            return super().update(camera, frame, boxes, track_ids, **more)
+
+    first, last = (Frame(number, 100.0 + number, scene(number)[0], number + 1) for number in (0, 20))
+    with Watched(service.address, timeout=PATIENT) as client:
+        camera = sender.Sender("repeated", client, [])
+        camera.decide(last, [Row(7, (10, 10, 58, 138))], 0)
+        for stay in (600, 0):
+            monkeypatch.setattr(sender, "_STAY", stay)
+            camera.beat(first)
+    assert sent == [(20, [7], 120), (20, [7], 120), (20, [], 120)]
