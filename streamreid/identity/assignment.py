@@ -1,23 +1,28 @@
 """Chooses who a live stay is from its odds, and says how sure that is."""
 
-from math import exp, log
+from math import exp, inf, log
 
 from streamreid.decisions import Evidence
-from streamreid.identity.evidence.judge import Answer
+from streamreid.identity.evidence.judge import NEGLIGIBLE, Answer
 from streamreid.identity.gallery.stays import Identity
 from streamreid.identity.tuning import Tuning
 
 
-def choose(answers: list[Answer], present: Identity | None, tuning: Tuning) -> Identity | None:
-    """The likeliest person who is free, or None for someone new. Another answer must beat the present one clearly."""
+def choose(answers: list[Answer], present: Identity | None, tuning: Tuning) -> tuple[Identity | None, float]:
+    """The likeliest person who is free, or None for someone new, and the lead in log odds over the next answer.
+
+    Another answer must beat the present one clearly.
+    """
     loyalty = log(tuning.loyalty)
-    best, choice = 0.0, None
-    for person, value, clashes, middling in answers:
-        value += tuning.wariness * (middling - value)
+    best, second, choice = 0.0, -inf, None
+    for person, value, clashes, support in answers:
+        value += tuning.wariness * (support - value)
         value += loyalty if person is present else 0.0
         if value > best and not clashes:
-            best, choice = value, person
-    return choice
+            best, second, choice = value, best, person
+        elif not clashes:
+            second = max(second, value)
+    return choice, best - second
 
 
 def is_disputed(answers: list[Answer], choice: Identity | None) -> bool:
@@ -29,19 +34,20 @@ def chances(answers: list[Answer], person: Identity, known: bool, crops: int, tu
     """The probability that the stay is this person, which takes in "someone new" unless they were `known` before.
 
     The odds are those that decide best. Crops share their errors, and an identity may hold two people, so as a
-    probability they overstate.
+    probability they overstate. Even an unlikely rival counts, since it shows that others look much the same.
     """
     free = {answer.identity: answer for answer in answers if not answer.clashes}
     own = free.pop(person, None)
     rivals = sum(exp(answer.log_odds) for answer in free.values())
+    rival = max(free.values(), key=lambda answer: answer.log_odds, default=None)
     if not known:
         odds = (1 + (exp(own.log_odds) if own else 0.0)) * tuning.newcomer_odds / (rivals + 1e-9)
     elif own:
-        support = own.log_odds + tuning.middling * (own.middling - own.log_odds) - log(1 + rivals)
-        odds = tuning.match_odds * exp(tuning.caution * support)
+        against = rival.log_odds if rival else NEGLIGIBLE
+        odds = tuning.match_odds * exp(tuning.caution * own.support - tuning.rivalry * against)
     else:
         odds = 0.0
-    confidence, rival = odds / (1 + odds), max(free.values(), key=lambda answer: answer.log_odds, default=None)
+    confidence = odds / (1 + odds)
     if rival is None:
         return confidence, Evidence(crops)
     return confidence, Evidence(crops, rival.identity.number, (1 - confidence) * exp(rival.log_odds) / (rivals + known))
@@ -49,4 +55,4 @@ def chances(answers: list[Answer], person: Identity, known: bool, crops: int, tu
 
 def is_sure(confidence: float, false_match_rate: float, tuning: Tuning) -> bool:
     """Most confirmed matches are far surer than the least sure, which may therefore err more often than the rate."""
-    return confidence >= max(1 - tuning.margin * false_match_rate, 0.5)
+    return confidence >= max(1 - false_match_rate * (1 + tuning.margin * false_match_rate**0.5), 0.5)

@@ -6,7 +6,7 @@ follow -> choose crops -> describe -> fuse -> weigh -> assign -> revise with hin
 import os
 from collections import Counter
 from collections.abc import Iterable
-from math import log2
+from math import inf, log2
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,7 @@ _TEACHING_WEIGHT = 8.0  # of each stay counts towards its camera's mean, so that
 _TONE_STAYS = 3.0  # a colour correction fitted to fewer would shift so fast that they no longer matched themselves
 _LIGHT_CROPS = 3  # in a row show that a camera has switched between colour and grey
 _SWAP_CANDIDATES = 24  # stays that each side of a swap is compared with
-_SETTLED_WEIGHT = 1.5  # that a confirmed stay gains before it is weighed again
+_SETTLED_WEIGHT = 2.0  # that a settled stay gains before it is weighed again, or a quarter of its own
 _REVIEWED = 100  # the latest stays, whose people are reviewed after a round of learning or at a recording's end
 _STEP_SECONDS = 0.025  # between two frames buy one step of upkeep, and so does each crop
 _MOST_STEPS = 16
@@ -219,7 +219,7 @@ class Engine:
             camera.tone.learn(samples.histograms[row], grey, weight * min(site.metric.stays / _TONE_STAYS, 1) ** 2)
         look, residual = fusion.add(vector, weight, moment)
         site.gallery.describe(watch.stay, look)
-        wait = sampling.wait_after(fusion.weight, self._slowing, watch.decision.status == "confirmed", tuning)
+        wait = sampling.wait_after(fusion.weight, self._slowing, watch.settled, tuning)
         if fusion.crops > 1:
             swap = site.swaps.likeliest(fusion.cuts(), moment.calm)
             if moment.calm and swap.odds < tuning.teach_odds:
@@ -246,14 +246,15 @@ class Engine:
         """Weigh a track's stay against the gallery, and give it to the likeliest person or a number of its own."""
         site, tuning, stay, gallery = self._site, self._tuning, watch.stay, self._site.gallery
         weight, present = watch.fusion.weight if watch.fusion else 0.0, stay.identity
-        if watch.decision.status == "confirmed" and 0 < watch.weighed > weight - _SETTLED_WEIGHT:
+        if watch.settled and weight - watch.weighed < min(watch.weighed / 4, _SETTLED_WEIGHT):
             return
         doubled = not watch.weighed or int(log2(1 + weight)) > int(log2(1 + watch.weighed))
         watch.weighed = weight
         if doubled:
             gallery.table.looks.set_commonness(stay.row, site.judge.commonness(stay))
         answers = site.answers(stay)
-        choice = present if gallery.is_pinned(stay) else assignment.choose(answers, present, tuning)
+        choice, lead = (present, inf) if gallery.is_pinned(stay) else assignment.choose(answers, present, tuning)
+        watch.settled = lead > tuning.settled and weight > 1
         if choice is None and weight >= tuning.glimpse:
             choice = present if present and present.stays == [stay] else gallery.found()
         if choice is present:

@@ -37,9 +37,11 @@ def review(
     numbers, weights, ages = table.identities[rows], table.looks.weights[rows], now - table.times[rows, EXIT]
     settled = (table.pinned[rows] | (ages > tuning.hindsight) | (weights == 0)) & (numbers > 0)
     named = np.array([bool(each.identity and each.identity.name) for each in stays]) & settled
-    labels, same = _regroup(judge.terms(rows, rows), weights, ages, numbers, settled, named, tuning.array)
+    terms = judge.terms(rows, rows)
+    labels, same = _regroup(terms, weights, ages, numbers, settled, named, judge.eagerness, judge.late, tuning.array)
     # A short stay that is like nobody is a brief visitor. One that might be someone known is too poor to judge.
-    scrap = min(max(tuning.scrap * usual * bool(rivals), _LEAST_SCRAP), _MOST_SCRAP)
+    doubtful = not all(answer.clashes for answer in rivals)
+    scrap = min(max(tuning.scrap * usual * doubtful, _LEAST_SCRAP), _MOST_SCRAP)
     if same and stay.identity and weights[: len(stay.identity.stays)].sum() >= scrap:
         return []
     groups: dict[int, dict[Stay, float]] = defaultdict(dict)
@@ -81,6 +83,8 @@ def _regroup(
     numbers: np.ndarray,
     settled: np.ndarray,
     named: np.ndarray,
+    eagerness: float,
+    late: float,
     tuned: np.ndarray,
 ) -> tuple[np.ndarray, bool]:
     """Join the two likeliest groups until no two are likelier one person than two. It uses up `terms` and `named`.
@@ -92,7 +96,7 @@ def _regroup(
     for i in range(count):
         sizes[i] = signal(weights[i], tuning)
         for j in range(i + 1, count):
-            terms[i, j, RETURNING] *= tuning.late_odds if min(ages[i], ages[j]) >= tuning.late else 1.0
+            terms[i, j, RETURNING] *= late if min(ages[i], ages[j]) >= tuning.late else 1.0
     for j in range(count):
         for i in range(j):
             if settled[i] and settled[j] and numbers[i] == numbers[j]:
@@ -101,7 +105,7 @@ def _regroup(
     for j in range(count):
         for i in range(j):
             if groups[i] == i and groups[j] == j:
-                gains[i, j] = _gain(terms, sizes, named, i, j, tuning)
+                gains[i, j] = _gain(terms, sizes, named, i, j, eagerness, tuning)
     while True:
         i, j = divmod(int(gains.argmax()), count)
         if gains[i, j] == -np.inf:
@@ -110,7 +114,7 @@ def _regroup(
         for k in range(count):
             gains[min(j, k), max(j, k)] = -np.inf
             if groups[k] == k and k != i:
-                gains[min(i, k), max(i, k)] = _gain(terms, sizes, named, min(i, k), max(i, k), tuning)
+                gains[min(i, k), max(i, k)] = _gain(terms, sizes, named, min(i, k), max(i, k), eagerness, tuning)
     same = True
     for j in range(count):
         for i in range(j):
@@ -119,12 +123,14 @@ def _regroup(
 
 
 @kernel
-def _gain(terms: np.ndarray, sizes: np.ndarray, named: np.ndarray, i: int, j: int, tuning: Any) -> float:
+def _gain(
+    terms: np.ndarray, sizes: np.ndarray, named: np.ndarray, i: int, j: int, eagerness: float, tuning: Any
+) -> float:
     """How soon to join two groups, or minus infinity for never."""
     pair = terms[i, j]
     if pair[CLASHES] or (named[i] and named[j]):
         return -np.inf
-    gain = likeness(pair, sizes[i], sizes[j], tuning) + log_prior(pair, sizes[i], sizes[j], tuning)
+    gain = likeness(pair, sizes[i], sizes[j], tuning) + log_prior(pair, sizes[i], sizes[j], eagerness, tuning)
     # Stays that are together now get some credit, so that a close call does not go back and forth.
     gain += tuning.hindsight_bias + np.log(tuning.loyalty) * pair[TOGETHER] / (pair[WEIGHT] + 1e-12)
     return gain + tuning.large_first * np.log(min(sizes[i], sizes[j]) + 1e-9) if gain > 0 else -np.inf

@@ -68,8 +68,9 @@ class Learner:
         step = max(_PAIRS_A_STEP // max(len(statistics.cohort), 1), 1)
         for start in range(0, len(latest), step):
             pairs = self._judge.pairs(latest[start : start + step], statistics.cohort)
-            table.looks.set_commonness(pairs.rows, statistics.commonness(pairs))
-            statistics.count(pairs)
+            tails = statistics.tails(pairs)
+            table.looks.set_commonness(pairs.rows, statistics.commonness(tails))
+            statistics.count(pairs, tails)
             if not small:
                 yield
         statistics.fit(len(rows), self._metric.stays)

@@ -129,7 +129,7 @@ class People:
         sources = set(self._gallery.sources(person))
         site.apply([self._gallery.drop(person, forgotten=True)])
         for watch in watches:
-            watch.fusion, watch.weighed = None, 0.0
+            watch.fusion, watch.weighed, watch.settled = None, 0.0, False
             site.cameras[watch.track.camera].follower.rest(watch.track, 0.0, 0.0)
             site.publish(watch)
         site.unlearn([source for source in sources if self._gallery.people_seen_by(source) < _POOLED])

@@ -80,7 +80,7 @@ class Site:
     def cut(self, watch: Watch, moment: Moment) -> None:
         """Close a track's stay at a moment, and go on in a new one."""
         before, watch.stay = watch.stay, self.gallery.cut(watch.stay, watch.track, moment.sights)
-        watch.weighed, watch.cut = 0.0, True
+        watch.weighed, watch.settled, watch.cut = 0.0, False, True
         self.agenda.add(before)
 
     def tidy(self, stay: Stay) -> None:
@@ -158,9 +158,9 @@ class Site:
 
     def publish(self, watch: Watch, answers: list[Answer] | None = None) -> None:
         """Bring a track's decision up to date. A change of identity or status is an event."""
-        old, table = watch.decision, self.gallery.table
+        old, table, usual = watch.decision, self.gallery.table, self.statistics.usual_weight
         answers = self.answers(watch.stay) if answers is None else answers
-        new, evidence = decision_of(watch, answers, table, self.settings.false_match_rate, self.tuning)
+        new, evidence = decision_of(watch, answers, table, usual, self.settings.false_match_rate, self.tuning)
         watch.decision = new
         if (new.identity, new.status) != (old.identity, old.status):
             split = watch.cut and new.identity != old.identity

@@ -25,9 +25,13 @@ class Tuning:
     # The metric
     ridge: float = 0.13  # of the mean variance within tracks, added to every direction
     early_ridge: float = 41.3  # more of it, divided by the crops seen
+    least_noise: float = 0.35  # of the variance between stays, below which that within tracks is not believed
     between: float = 0.36  # the weight of the scatter between stays in a large crowd
-    least_between: float = 0.0308  # and on any site
+    least_between: float = 0.035  # and on any site
     large_crowd: float = 383.0  # people, for half of `between`
+    damping: float = (
+        0.3  # how far a look's largest values are cut back in a large crowd, so that no one garment decides
+    )
     camera_prior: float = 1.02  # stays, by which a view's centre is drawn to the site's
     mean_doubt: float = 1.3  # squared units of noise, by which a centre taken from one stay may be off
     usual_distance: float = 1.87  # squared units of noise from the centre, past which an unfitted look is discounted
@@ -40,13 +44,12 @@ class Tuning:
     early_spread: float = 0.244  # more of it, divided by the root of the stays seen
     grey_spread: float = 2.0  # the factor on that between two grey looks
     match_mean: float = 0.36  # the similarity of one person in two cameras
-    same_view_lift: float = 0.16  # added within one camera
+    same_view_lift: float = 0.2  # added within one camera
     picture_drop: float = 0.12  # taken off between a camera and enrolled pictures, or colour and grey
+    usual_spread: float = 0.11  # strangers' deviation at which those hold; across views they go by its root
     match_lead: float = 2.73  # strangers' deviations, by which that lies above their mean at the least
     match_spread: float = 0.121  # its deviation
-    look_alikes: float = 0.02  # the share of strangers whose similarities have a longer tail
-    look_alike_length: float = 0.55  # one person's deviations, in which that tail falls by e
-    prior_pairs: float = 5.34  # the weight of those assumptions
+    prior_pairs: float = 3.0  # the weight of those assumptions
     first_share: float = 0.055  # of pairs that are one person
     lag_prior: float = 0.591  # matches, by which each bin of lag is drawn to the share of all
     enrolled_odds: float = 0.05  # that a stay is one given enrolled person
@@ -65,20 +68,23 @@ class Tuning:
 
     # The odds of two groups
     closest_first: float = 0.246  # a pair counts e times as much for each 1 / this deviations that it scores higher
-    match_persistence: float = 0.35  # the share of one person's variance that does not average out over their stays
+    same_light: float = 0.5  # deviations by which strangers are more alike in one camera at one time
+    match_persistence: float = 0.5  # the share of one person's variance that does not average out over their stays
     stranger_persistence: float = 0.95  # and of strangers'
     unlike: float = 0.02  # the least likelihood ratio: now and then one person looks nothing like themselves
-    eagerness: float = 1.6  # the odds of a return, over the odds that one pair is one person
-    regulars: float = 220.0  # people; in a crowd this small, that is doubled
-    least_crowd: float = 13.0  # people; and in a smaller one than this it grows no further
-    fragment: float = 1.0  # log odds added for each unit of signal that a group lacks: scraps are seldom newcomers
-    whole: float = 1.6  # the signal from which a group is no scrap
+    eagerness: float = 2.0  # the odds of a return, over the odds that one pair is one person
+    regulars: float = 130.0  # people; in a crowd this small, that is doubled
+    least_crowd: float = 10.0  # people; and in a smaller one than this it grows no further
+    most_odds: float = 14.0  # of a return, by time and place alone: even among regulars, a stranger may come
+    detour: float = 2.0  # the strength of the evidence against a route that few take at that lag
+    fragment: float = 0.75  # log odds added for each unit of signal that a group lacks: scraps are seldom newcomers
+    whole: float = 2.2  # the signal from which a group is no scrap
     at_once: float = 0.506  # the strength of the evidence against being in two cameras that seldom share a person
     lost_seconds: float = 2.59  # for which a tracker loses a person who is still there, on average
     wobble: float = 0.372  # box heights by which a box may be off
     wander: float = 0.244  # box heights a second by which a walker strays from their course
-    brief: float = 1.4  # seconds for which a new track may share its person with the one that it replaces
-    handover: float = 0.06  # the closeness that this takes
+    brief: float = 2.2  # seconds for which a new track may share its person with the one that it replaces
+    handover: float = 0.035  # the closeness that this takes
     brief_odds: float = 0.24  # the likelihood of that
 
     # Swaps
@@ -98,22 +104,26 @@ class Tuning:
 
     # Decisions
     loyalty: float = 2.55  # the odds by which another answer must beat the present one
-    wariness: float = 0.322  # the share of a live choice that rests on the person's middling stay
+    settled: float = 6.5  # log odds; with this lead over the next answer, a stay gets fewer crops and is weighed less
+    wariness: float = 0.2  # the share of a live choice that rests on the support
     glimpse: float = 0.15  # the weight below which a live stay gets no number of its own
-    scrap: float = 0.509  # the share of a usual stay's weight below which an ended one keeps none
+    scrap: float = 0.55  # the share of a usual stay's weight below which an ended one keeps none
     hindsight: float = 1800.0  # seconds for which an ended stay may be regrouped
     late: float = 900.0  # seconds after which it is reviewed once more, when its visit is likely over
-    late_odds: float = 9.5  # the factor on the odds of a return between two such stays: no live match waits on them
+    late_odds: float = 13.0  # the factor on the odds of a return between two such stays: no live match waits on them
+    few_matches: float = 15.0  # pairs of one person that the site must have shown, for half of that
     rival: float = 0.118  # the odds from which another identity is regrouped with a stay's own
-    hindsight_bias: float = -0.533  # log odds added in hindsight, whose mistakes last
-    large_first: float = 1.12  # how much sooner large groups are joined, so that a scrap does not stand in their way
+    hindsight_bias: float = -0.3  # log odds added in hindsight, whose mistakes last
+    large_first: float = 1.8  # how much sooner large groups are joined, so that a scrap does not stand in their way
 
     # Confidence. These follow a logistic regression on the live matches of the day and the scenes.
-    caution: float = 0.55  # the power to which a match's odds are raised
-    match_odds: float = 1.5  # and the factor on that
-    middling: float = 0.7  # the share of those log odds that is taken from the person's middling stay
-    newcomer_odds: float = 3.0  # the factor on the odds of "someone new"
-    margin: float = 1.6  # times `false_match_rate`: the chance of error at which a decision is confirmed
+    caution: float = 0.765  # the power to which a match's support is raised
+    match_odds: float = 1.13  # and the factor on that
+    rivalry: float = 0.27  # the power of the likeliest rival's odds, by which they are divided
+    unevenness: float = 0.11  # taken off the support for each unit by which the best stay exceeds the mean
+    newcomer_odds: float = 2.0  # the factor on the odds of "someone new"
+    patience: float = 0.4  # the share of a usual stay's weight that a match waits for before it is confirmed
+    margin: float = 6.5  # how far the chance of error of a confirmed decision may exceed `false_match_rate`
 
     @cached_property
     def array(self) -> np.ndarray:

@@ -12,6 +12,7 @@ from streamreid.identity.tracking.following import Track
 from streamreid.identity.tuning import Tuning
 
 _CONFIRM_CROPS = 2
+_MOST_AWAITED = 4.0  # weight
 
 
 @dataclass(slots=True, eq=False)
@@ -26,6 +27,8 @@ class Watch:
     fusion: Fusion | None = None
     weighed: float = 0.0
     """The stay's weight when it was last weighed against the gallery."""
+    settled: bool = False
+    """Its answer then led the next one by far."""
     other_light: int = 0
     """Crops in a row that were grey where the stay is in colour, or the reverse."""
     cut: bool = False
@@ -33,8 +36,9 @@ class Watch:
 
 
 def decision_of(
-    watch: Watch, answers: list[Answer], table: Table, false_match_rate: float, tuning: Tuning
+    watch: Watch, answers: list[Answer], table: Table, usual: float, false_match_rate: float, tuning: Tuning
 ) -> tuple[Decision, Evidence]:
+    """`usual` is the weight of the site's usual stay: where more crops are likely to come, a match waits for them."""
     old, person, crops = watch.decision, watch.stay.identity, watch.fusion.crops if watch.fusion else 0
     if person is None:
         return Decision(old.track_id), Evidence(crops)
@@ -45,7 +49,9 @@ def decision_of(
     if (old.status, old.identity, old.known) == ("confirmed", person.number, known):
         sure = confidence >= 0.5
     else:
-        sure = crops >= _CONFIRM_CROPS and assignment.is_sure(confidence, false_match_rate, tuning)
+        awaited = min(tuning.patience * usual, _MOST_AWAITED) * known
+        ready = crops >= _CONFIRM_CROPS and table.looks.weights[watch.stay.row] >= awaited
+        sure = ready and assignment.is_sure(confidence, false_match_rate, tuning)
     status: Status = "confirmed" if sure else "tentative"
     return Decision(old.track_id, person.number, status, confidence, person.name, known), evidence
 

@@ -39,6 +39,7 @@ class Looks:
         self._codes = np.zeros((rows, (metric.length + 63) // 64 * 8), np.uint8)
 
     def grown(self) -> "Looks":
+        """With as many empty rows again, which, unlike those of `doubled`, stay untouched and so take no memory."""
         larger = Looks(self._metric, 2 * len(self.table))
         for new, old in zip(larger._arrays(), self._arrays(), strict=True):
             new[: len(old)] = old

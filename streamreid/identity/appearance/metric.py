@@ -55,7 +55,7 @@ class Metric:
         self.parts, self._tuning = parts, tuning
         self.length = sum(parts)
         self.width = self.length + len(parts)
-        """Of an embedded vector: each part gains one value, see `_embed`."""
+        """Of an embedded vector: each part gains one value, see `_normalise`."""
         self._slices = [slice(end - size, end) for size, end in zip(parts, accumulate(parts), strict=True)]
         self._shares = [1.0] if len(parts) == 1 else [1 - tuning.network_share, tuning.network_share]
         self.within = Scatter(self._slices)
@@ -66,7 +66,7 @@ class Metric:
         self._centres, self._centred = self.means.copy(), self.weights.copy()
         self._whitening = [(np.eye(size, dtype=np.float32), 0.0) for size in parts]
         """For each part, its matrix, and the weight that one look had in it."""
-        self._doubt = 1.0
+        self._doubt, self._damping = 1.0, 0.0
         self._unused = 0
 
     @property
@@ -113,17 +113,11 @@ class Metric:
         for index, part in enumerate(self._slices):
             whitening, leverage = self._whitening[index]
             leverage *= 0.0 if fitted else self._tuning.novelty
-            _embed(
-                centred,
-                whitening,
-                part.start,
-                self._doubt,
-                leverage,
-                self._tuning.usual_distance,
-                self._shares[index],
-                result,
-                index,
-            )
+            _whiten(centred, whitening, part.start, result, part.start + index)
+            _normalise(
+                result, part.start + index, part.stop + index, self._shares[index], self._doubt, leverage,
+                self._tuning.usual_distance, self._damping,
+            )  # fmt: skip
         return result
 
     def is_stale(self) -> bool:
@@ -137,9 +131,10 @@ class Metric:
         self.within.flush()
         between, fresh = looks - self._present_centres()[views], []
         for index, part in enumerate(self._slices):
-            fresh.append((yield from self._whiten(index, between[:, part], crowd)))
+            fresh.append((yield from self._fit(index, between[:, part], crowd)))
         self._whitening, self._centres, self._centred = fresh, self._present_centres(), self.weights.copy()
         self._doubt = self._tuning.mean_doubt / max(self.stays, 1.0)
+        self._damping = self._tuning.damping * crowd / (crowd + self._tuning.large_crowd)
         self.version += 1
 
     def _present_centres(self) -> np.ndarray:
@@ -149,21 +144,20 @@ class Metric:
         own = self.weights / (self.weights + np.float32(self._tuning.camera_prior))
         return site + own[:, None] * (self.means - site)
 
-    def _whiten(self, index: int, between: np.ndarray, crowd: float) -> Generator[None, None, tuple[np.ndarray, float]]:
+    def _fit(self, index: int, between: np.ndarray, crowd: float) -> Generator[None, None, tuple[np.ndarray, float]]:
         tuning, size, count = self._tuning, self.parts[index], max(self.within.count, 1.0)
         scatter = self.within.sums[index] * np.float32(1 / count)
         # The floor serves pictures that never change, as in a paused video.
         floor = 1e-3 * (self.means[:2, self._slices[index]] ** 2).sum(axis=1).max()
         variance = max(np.trace(scatter), floor, 1e-4)
+        apart = np.square(between).sum() / max(len(between) - 1, 1) / variance
+        variance *= max(tuning.least_noise * apart, 1.0)
         shape = (scatter.diagonal() + variance / size * (0.01 + 3 / count)) ** 0.5
         ridge = shape * (variance / shape.sum() * (tuning.ridge + tuning.early_ridge / count))
         scatter.T.flat[:: size + 1] += ridge
         # The further people lie apart beside that noise, the more of their own scatter the metric can afford.
-        apart = min(np.square(between).sum() / max(len(between) - 1, 1) / variance, _MOST_APART)
-        weight = tuning.between * crowd / (crowd + tuning.large_crowd) / max(len(between), 1) + tuning.least_between / (
-            len(between) + _FIRST_LOOKS
-        )
-        weight *= apart
+        weight = tuning.between * crowd / (crowd + tuning.large_crowd) / max(len(between), 1)
+        weight = (weight + tuning.least_between / (len(between) + _FIRST_LOOKS)) * min(apart, _MOST_APART)
         for start in range(0, len(between), _LOOKS_A_STEP):
             yield
             blas.ssyrk(weight, between[start : start + _LOOKS_A_STEP].T, beta=1.0, c=scatter, lower=1, overwrite_c=1)
@@ -191,28 +185,11 @@ def _move_means(
 
 
 @kernel
-def _embed(
-    centred: np.ndarray,
-    whitening: np.ndarray,
-    start: int,
-    doubt: float,
-    leverage: float,
-    usual: float,
-    share: float,
-    result: np.ndarray,
-    part: int,
-) -> None:
-    """Whiten and normalise one part of each vector.
-
-    A mean taken over few people lies too close to each of them. The extra value, the same in all vectors, stands for
-    the unknown rest of the way to the true mean; without it the first person would not resemble themselves.
-
-    A vector that lies further out than is `usual` is then shortened, by what adding it to the scatter with the weight
-    `leverage` would do to its cosines (Sherman and Morrison).
-    """
-    size, count, place = len(whitening), len(centred), start + part
+def _whiten(centred: np.ndarray, whitening: np.ndarray, start: int, result: np.ndarray, place: int) -> None:
+    """Multiply the part of each vector from `start` by a lower triangular matrix, into `result` from `place`."""
+    size, count = len(whitening), len(centred)
     for i in range(size):
-        line, end = whitening[i], min((i | 31) + 1, size)  # triangular; whole SIMD blocks beat the exact end
+        line, end = whitening[i], min((i | 31) + 1, size)  # whole SIMD blocks beat the exact end
         for row in range(0, count, 2):  # in pairs: the time goes into reading the matrix
             one, other = centred[row, start:], centred[min(row + 1, count - 1), start:]
             first = second = np.float32(0)
@@ -220,8 +197,35 @@ def _embed(
                 first += line[j] * one[j]
                 second += line[j] * other[j]
             result[row, place + i], result[min(row + 1, count - 1), place + i] = first, second
-    for row in range(count):
-        out = result[row, place : place + size + 1]
-        out[size] = np.sqrt(doubt)
-        squared = (out * out).sum()
-        out *= np.float32(np.sqrt(share / squared / (1 + leverage * max(squared - doubt - usual, 0.0))))
+
+
+@kernel
+def _normalise(
+    vectors: np.ndarray,
+    start: int,
+    stop: int,
+    share: float,
+    doubt: float,
+    leverage: float,
+    usual: float,
+    damping: float,
+) -> None:
+    """Bring one whitened part of each vector, and one more value at `stop`, to a squared length of `share`.
+
+    A mean taken over few people lies too close to each of them. The extra value, the same in all vectors, stands for
+    the unknown rest of the way to the true mean; without it the first person would not resemble themselves.
+
+    A vector that lies further out than is `usual` is then shortened, by what adding it to the scatter with the weight
+    `leverage` would do to its cosines (Sherman and Morrison).
+    """
+    for row in range(len(vectors)):
+        values, squared, damped = vectors[row, start:stop], np.float32(1e-12), np.float32(1e-12)
+        for value in values:
+            squared += value * value
+        strength = np.float32(damping * len(values) / squared)
+        for index in range(len(values)):
+            values[index] /= np.sqrt(np.float32(1) + strength * values[index] * values[index])
+            damped += values[index] * values[index]
+        scale = share / (squared + doubt) / (1 + leverage * max(squared - usual, 0.0))
+        values *= np.float32(np.sqrt(scale * squared / damped))
+        vectors[row, stop] = np.sqrt(scale * doubt)

@@ -15,6 +15,7 @@ The last two are the first two in grey.
 DENSITIES = np.dtype([("low", "f8"), ("low_spread", "f8"), ("high", "f8"), ("high_spread", "f8")])
 """For one kind of pair: the mean and deviation of strangers' similarities, then of one person's."""
 _FIRST_CAMERA_VIEW = view_of(PICTURES + 1, False)
+_SUREST = 50.0  # a log ratio that settles any question, and whose odds still fit a float
 _RATE, _MODE = np.pi / np.sqrt(6), -np.euler_gamma * np.sqrt(6) / np.pi  # Gumbel's density, of mean 0 and deviation 1
 
 
@@ -36,24 +37,20 @@ def signal(weight: float, tuning: Any) -> float:
 
 
 @kernel
-def log_ratio(
-    score: float, expected: float, spread: float, stranger_spread: float, length: float, tuning: Any
-) -> float:
+def log_ratio(score: float, expected: float, spread: float, stranger_spread: float) -> float:
     """The log likelihood ratio of a score that is `expected` of one person, and 0 of strangers.
 
-    One person's scores are normal. Strangers' follow Gumbel's density, but for a few look-alikes, whose scores fall off
-    exponentially, by e in `length`. Each density is levelled off on its far side, so that the ratio only rises.
+    One person's scores are normal. Strangers' follow Gumbel's density, whose long tail holds the look-alikes.
+    Each density is levelled off on its far side, so that the ratio only rises.
     """
     miss = min(score - expected, 0.0) / spread
     tail = max(score / stranger_spread - _MODE, 0.0) * _RATE
-    strangers = _RATE / stranger_spread * np.exp(-tail - np.exp(-tail))
-    strangers += tuning.look_alikes / length * np.exp(-max(score, 0.0) / length)
-    return -miss * miss / 2 - np.log(np.sqrt(2 * np.pi) * spread * strangers + 1e-30)
+    scale = np.sqrt(2 * np.pi) * spread * _RATE / stranger_spread + 1e-30
+    return min(tail + np.exp(-tail) - miss * miss / 2 - np.log(scale), _SUREST)
 
 
 @kernel
-def pair_ratio(similarity: float, signals: float, densities: Any, tuning: Any) -> float:
+def pair_ratio(similarity: float, signals: float, densities: Any) -> float:
     """The likelihood ratio for two looks, the product of whose signals is `signals`."""
     score, expected = similarity - densities.low, densities.high * np.sqrt(signals) - densities.low
-    spread = densities.high_spread
-    return np.exp(log_ratio(score, expected, spread, densities.low_spread, tuning.look_alike_length * spread, tuning))
+    return np.exp(log_ratio(score, expected, densities.high_spread, densities.low_spread))

@@ -34,7 +34,7 @@ def fit(histogram: np.ndarray, densities: np.ndarray, odds: np.ndarray, spread: 
     for _ in range(_ITERATIONS):
         for index, (kind, bin_, level) in enumerate(cells):
             count, signals = histogram[kind, bin_, level]
-            ratios[index] = pair_ratio(_similarity(level), signals / count, densities[kind], tuning)
+            ratios[index] = pair_ratio(_similarity(level), signals / count, densities[kind])
         for _ in range(3):  # the odds converge more slowly than the densities, and cost less
             matches[:], sums[:] = 0, 0
             for index, (kind, bin_, level) in enumerate(cells):
@@ -83,10 +83,14 @@ def _set_densities(densities: np.ndarray, sums: np.ndarray, spread: float, tunin
         if kind == OTHER_SOURCE:  # a search is seldom repeated, so it starts from what the cameras have learned
             assumed = min(assumed, densities[SAME_VIEW].low_spread)
         density.low, density.low_spread = _estimate(sums[kind, 0], 0.0, prior, assumed, prior)
-        high = tuning.match_mean + tuning.same_view_lift * (kind in (SAME_VIEW, GREY_VIEW))
-        high -= tuning.picture_drop * (kind in (OTHER_LIGHT, OTHER_SOURCE))
+        if kind in (SAME_VIEW, GREY_VIEW):
+            high, assumed = tuning.match_mean + tuning.same_view_lift, tuning.match_spread
+        else:  # a metric that brings strangers' similarities close to 0 does the same to one person's across views
+            scale = np.sqrt(density.low_spread / tuning.usual_spread)
+            high = scale * (tuning.match_mean - tuning.picture_drop * (kind in (OTHER_LIGHT, OTHER_SOURCE)))
+            assumed = scale * tuning.match_spread
         high = max(high, density.low + tuning.match_lead * density.low_spread)
-        assumed = max(tuning.match_spread, density.low_spread)
+        assumed = max(assumed, density.low_spread)
         density.high, density.high_spread = _estimate(sums[kind, 1], high, prior, assumed, _SPREAD_PRIOR * prior)
 
 

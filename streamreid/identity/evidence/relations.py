@@ -16,6 +16,8 @@ BESIDE, AT_ONCE = 0, LAGS
 ENROLLED, CLOSE, SAME_ID, CUT = range(2 * LAGS, 2 * LAGS + 4)
 BINS = CUT + 1
 ROUTES = 1 << 14
+LINKED = 0.1
+"""The strength from which a pair goes by its link, and not by its lag."""
 FREE, BRIEF, CLASH = range(3)
 RELATION = np.dtype(
     [

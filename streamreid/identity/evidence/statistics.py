@@ -18,10 +18,9 @@ from streamreid.identity.evidence.likeness import (
     signal,
 )
 from streamreid.identity.evidence.mixture import LEVELS
-from streamreid.identity.evidence.relations import BINS, CLOSE, ROUTES
+from streamreid.identity.evidence.relations import BINS, CLOSE, ENROLLED, LAGS, LINKED, ROUTES
 from streamreid.identity.tuning import Tuning
 
-_LINKED = 0.1  # the strength from which a pair counts under its link, and not under its lag
 _TAIL = 2.0  # deviations, from which a stranger counts as a look-alike
 _TAIL_MASS = 0.035  # the mean excess over that of Gumbel's density
 _TAIL_PAIRS = 50.0  # the weight of that mean in each look's commonness
@@ -46,10 +45,14 @@ class PairStatistics:
         self.densities = np.zeros(len(KINDS), DENSITIES)
         self.odds = np.zeros(BINS)
         """That a pair in each bin is one person."""
+        self.lag_odds = np.zeros(LAGS)
+        """The same for each lag, within a camera and across two together."""
         self.routes = np.ones(ROUTES)
         """By how much each route changes the odds of its bin."""
         self.share = 1.0
         """Of all pairs, that are one person."""
+        self.matches = 0.0
+        """How many such pairs the surveys hold."""
         self.crowd = 1.0
         """About how many different people the site's stays show."""
         self.histogram = np.zeros((len(KINDS), BINS, LEVELS, 2))
@@ -69,19 +72,18 @@ class PairStatistics:
         self.histogram *= self._tuning.carry
         self.traffic *= self._tuning.carry
 
-    def count(self, pairs: Pairs) -> None:
-        """Count each pair of a row with one of the `others` that come after it."""
-        tails = _tails(*pairs, self.densities, self.odds, self._usual_tail, self._tuning.array)
+    def count(self, pairs: Pairs, tails: np.ndarray) -> None:
+        """Count each pair of a row with one of the `others` that come after it, and the rows' `tails`."""
         self._usual_tail += min(len(tails) / 200, 1) * (np.sqrt(tails).mean() ** 2 - self._usual_tail)
-        _count(
-            self.histogram, self.traffic, *pairs, self.densities, self.odds,
-            self.routes, self._tuning.array,
-        )  # fmt: skip
+        _count(self.histogram, self.traffic, *pairs, self.densities, self.odds, self.routes, self._tuning.array)
 
-    def commonness(self, pairs: Pairs) -> np.ndarray:
-        """For each row, the deviations by which its scores are lowered for its look-alikes, or raised if it has few."""
+    def tails(self, pairs: Pairs) -> np.ndarray:
+        """For each row, how far it resembles strangers."""
+        return _tails(*pairs, self.densities, self.odds, self._usual_tail, self._tuning.array)
+
+    def commonness(self, tails: np.ndarray) -> np.ndarray:
+        """The deviations by which a look's scores are lowered for its look-alikes, or raised if it has few."""
         tuning = self._tuning
-        tails = _tails(*pairs, self.densities, self.odds, self._usual_tail, tuning.array)
         return np.maximum(np.sqrt(tails / self._usual_tail) - 1, -tuning.rarest) * (
             tuning.rarity * self.crowd / (self.crowd + tuning.rare_crowd)
         )
@@ -91,13 +93,16 @@ class PairStatistics:
         tuning = self._tuning
         spread = np.hypot(tuning.stranger_spread, tuning.early_spread / max(centred, 1.0) ** 0.5)
         self.share = mixture.fit(self.histogram, self.densities, self.odds, spread, tuning.array)
+        pairs = self.histogram[:, :ENROLLED, :, 0].sum(axis=(0, 2)).reshape(2, LAGS) + 1e-3
+        self.lag_odds = np.average(self.odds[:ENROLLED].reshape(2, LAGS), axis=0, weights=pairs)
+        self.matches = self.share * pairs.sum()
         self.crowd = min(1 / self.share, max(stays, 1))
         self.routes = (self.traffic[:, 0] + tuning.route_prior) / (self.traffic[:, 1] + tuning.route_prior)
 
 
 @kernel
 def _bin(relation: Any) -> int:
-    return relation.link if relation.strength > _LINKED else relation.lag
+    return relation.link if relation.strength > LINKED else relation.lag
 
 
 @kernel
@@ -129,7 +134,7 @@ def _count(
                 cell[1] += signals * signals
                 if bin_ < CLOSE:
                     chance = odds[bin_] * routes[relation.route]
-                    chance *= pair_ratio(similarity, signals, densities[kind], tuning)
+                    chance *= pair_ratio(similarity, signals, densities[kind])
                     traffic[relation.route, 0] += signals * chance / (1 + chance)
                     traffic[relation.route, 1] += signals * odds[bin_] / (1 + odds[bin_])
             after |= other == row

@@ -78,7 +78,7 @@ class Gallery:
         self.table.remove(stay)
 
     def pin(self, stay: Stay) -> None:
-        self.table.pinned[stay.row] = True
+        self.table.pinned[stay.row], self.table.fields["unsaid"][stay.row] = True, 0.0
 
     def is_pinned(self, stay: Stay) -> bool:
         return bool(self.table.pinned[stay.row])
@@ -174,6 +174,9 @@ class Gallery:
         stay.identity = identity
         self.table.identities[stay.row] = identity.number if identity else 0
         self.table.pinned[stay.row] = bool(identity) and (self.is_pinned(stay) or not stay.track)
+        # The crop that brings a live stay to its number is published under it.
+        unsaid = 0.0 if self.is_pinned(stay) else max(self.table.looks.weights[stay.row] - stay.live, 0.0)
+        self.table.fields["unsaid"][stay.row] = unsaid
         if identity:
             identity.stays.append(stay)
             self.roster.touch(identity, self._clock.age if stay.live else stay.seen)

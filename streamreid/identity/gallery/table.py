@@ -34,7 +34,7 @@ class Table:
             self._free.append(len(self.stays))
             self.stays.append(None)
         stay = Stay(self._free.pop())
-        self.stays[stay.row], self.fields[stay.row] = stay, (camera, track)
+        self.stays[stay.row], self.fields[stay.row] = stay, (camera, track, 0.0)
         return stay
 
     def _grow(self) -> None:
