@@ -65,13 +65,13 @@ def test_one_odd_box_in_any_crowd_is_no_alarm(seed, odd):
 
 @pytest.mark.parametrize("boxes", [SIZED[1:2], CENTRED[2:], SIZED[:2]])
 def test_a_lone_person_given_by_width_and_height_is_refused_within_a_second(boxes):
-    forms = BoxForms()
+    engine = Engine()
     with pytest.raises(InputError, match="x, y, width, height"):
-        for _ in range(10):
-            forms.check("door", boxes, SIZE, True)
-            forms.check("door", boxes[:0], SIZE, False)
-    forms.check("hall", boxes, SIZE, True)
-    forms.check("door", CORNERS, SIZE, False)
+        for index in range(10):
+            engine.update("door", FRAME, boxes, range(len(boxes)), index / 10)
+            engine.update("door", FRAME, [], [], index / 10 + 0.05)
+    engine.update("hall", FRAME, SIZED[1:2], [1], 1)
+    engine.update("door", FRAME, CORNERS, range(3), 1)
 
 
 def test_a_camera_that_sends_corners_may_coast_on_an_inverted_box():

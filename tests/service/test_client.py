@@ -93,6 +93,13 @@ def test_bad_input_names_its_cause_and_loses_nothing(client, change, cause):
     assert [camera.camera for camera in client.stats().cameras] == ["door"]
 
 
+def test_a_lone_person_given_by_width_and_height_is_refused(client):
+    frame, _ = line_up([1, 2])
+    with pytest.raises(InputError, match="x, y, width, height"):
+        for index in range(10):
+            client.update("door", frame, [[80, 16, 48, 128]], [1], index / 10)
+
+
 def test_each_client_is_a_new_tracker_run(server):
     with Client(server.address, timeout=PATIENT) as first, Client(server.address, timeout=PATIENT) as second:
         (one,), (other,) = walk(first, [1]), walk(second, [2], start=4)
