@@ -159,6 +159,7 @@ class Engine:
         for watch in self._described:
             if watch.stay.live:
                 self._assign(watch)
+                self._site.note_feet(watch.stay)
         self._plan, self._described = None, []
         decisions = [watch.decision for watch in watches]
         if keep_up:
@@ -291,6 +292,7 @@ class Engine:
                     agenda.add(stay)
         for stay in agenda.take_excess():
             site.tidy(stay)
+        site.floors.refit()
         site.expire(4 * steps)
 
     def _end_silent(self) -> None:

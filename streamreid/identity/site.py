@@ -11,13 +11,14 @@ from streamreid.identity.agenda import Agenda
 from streamreid.identity.appearance.looks import Look
 from streamreid.identity.appearance.metric import Metric
 from streamreid.identity.events import Events
+from streamreid.identity.evidence.floors import Floors
 from streamreid.identity.evidence.judge import Answer, Judge
 from streamreid.identity.evidence.statistics import PairStatistics
 from streamreid.identity.evidence.swaps import Swaps
 from streamreid.identity.gallery import anchors, exclusion
 from streamreid.identity.gallery.changes import Change, Merged, Moved
 from streamreid.identity.gallery.gallery import Gallery
-from streamreid.identity.gallery.stays import Identity, Stay
+from streamreid.identity.gallery.stays import EXIT, Identity, Stay
 from streamreid.identity.learning import Learner
 from streamreid.identity.tracking.cameras import Camera, Cameras, view_of
 from streamreid.identity.tracking.clock import SiteClock
@@ -35,7 +36,8 @@ class Site:
         self.metric = Metric(describer.parts, tuning)
         self.gallery = Gallery(settings, self.clock, self.metric)
         self.statistics = PairStatistics(tuning)
-        self.judge = Judge(self.gallery, self.cameras, self.statistics, tuning)
+        self.floors = Floors(tuning)
+        self.judge = Judge(self.gallery, self.cameras, self.statistics, self.floors, tuning)
         self.learner = Learner(self.metric, self.statistics, self.gallery.table, self.judge)
         self.swaps = Swaps(tuning)
         self.events = Events()
@@ -61,6 +63,7 @@ class Site:
             if displaced := self.cameras.displaced():
                 self.end(list(displaced.follower.tracks.values()))
             index = self.cameras.add(name).index
+            self.floors.forget(index)
             for grey in (True, False):
                 self.metric.start_view(view_of(index, grey))
         return self.cameras[name]
@@ -82,6 +85,15 @@ class Site:
         before, watch.stay = watch.stay, self.gallery.cut(watch.stay, watch.track, moment.sights)
         watch.weighed, watch.settled, watch.cut = 0.0, False, True
         self.agenda.add(before)
+
+    def note_feet(self, stay: Stay) -> None:
+        """Tell the floors where a live stay's person stands, if another camera has them too."""
+        table = self.gallery.table
+        for other in stay.identity.stays if stay.identity else ():
+            if other.live and other.camera != stay.camera:
+                low, high = sorted((stay, other), key=table.camera)
+                sights = table.ends[low.row, EXIT], table.ends[high.row, EXIT]
+                self.floors.note((table.camera(low), table.camera(high)), sights, low.row << 24 | high.row)
 
     def tidy(self, stay: Stay) -> None:
         """Keep the gallery bounded, once hindsight has had its chance with a stay."""

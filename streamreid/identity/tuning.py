@@ -20,7 +20,8 @@ class Tuning:
     slow: float = 2.6  # seconds between crops, at the most
     clear: float = 0.52  # the quality from which a crop is taken when due; poorer ones wait longer
     hidden: float = 0.468  # and below which it is taken only of a track that has nothing better
-    least_step: float = 0.033  # seconds; frames that come faster are from a file, and count as this far apart
+    least_step: float = 0.033  # seconds; frames that come faster are from a file, and count as this far apart at least
+    walking: float = 0.75  # box heights a second, by which such a file's own rate is judged
 
     # The metric
     ridge: float = 0.13  # of the mean variance within tracks, added to every direction
@@ -80,6 +81,9 @@ class Tuning:
     fragment: float = 0.75  # log odds added for each unit of signal that a group lacks: scraps are seldom newcomers
     whole: float = 2.2  # the signal from which a group is no scrap
     at_once: float = 0.506  # the strength of the evidence against being in two cameras that seldom share a person
+    footing: float = 0.15  # box heights by which two overlapping cameras may disagree on where someone stands
+    on_spot: float = 16.0  # the likelihood ratio of two boxes on the very same spot
+    off_spot: float = 0.15  # and of two that are far apart, as when the feet are hidden
     lost_seconds: float = 2.59  # for which a tracker loses a person who is still there, on average
     wobble: float = 0.372  # box heights by which a box may be off
     wander: float = 0.244  # box heights a second by which a walker strays from their course

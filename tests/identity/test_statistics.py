@@ -27,7 +27,7 @@ def test_the_fit_finds_the_densities_and_the_share_of_each_lag():
 
 @given(st.floats(0.03, 0.4), st.floats(0.2, 0.9), st.floats(0.05, 0.3), st.floats(0.01, 1))
 def test_the_evidence_never_falls_as_the_similarity_rises(low_spread, high, high_spread, signals):
-    densities, tuning = np.array([(0, low_spread, high, high_spread)], DENSITIES)[0], Tuning().array[0]
-    ratios = [pair_ratio(similarity, signals, densities, tuning) for similarity in np.linspace(-1, 1, 50)]
+    densities = np.array([(0, low_spread, high, high_spread)], DENSITIES)[0]
+    ratios = [pair_ratio(similarity, signals, densities) for similarity in np.linspace(-1, 1, 50)]
     assert np.isfinite(ratios).all()
     assert (np.diff(ratios) >= -1e-12).all()

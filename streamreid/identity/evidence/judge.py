@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamreid.identity.evidence import odds
+from streamreid.identity.evidence.floors import Floors
 from streamreid.identity.evidence.relations import relate
 from streamreid.identity.evidence.statistics import Pairs, PairStatistics
 from streamreid.identity.gallery.gallery import Gallery
@@ -27,8 +28,11 @@ class Answer(NamedTuple):
 
 
 class Judge:
-    def __init__(self, gallery: Gallery, cameras: Cameras, statistics: PairStatistics, tuning: Tuning) -> None:
+    def __init__(
+        self, gallery: Gallery, cameras: Cameras, statistics: PairStatistics, floors: Floors, tuning: Tuning
+    ) -> None:
         self._table, self._roster, self._cameras = gallery.table, gallery.roster, cameras
+        self._floors = floors
         self._statistics, self._tuning, self._tuned = statistics, tuning, tuning.array
 
     @property
@@ -46,8 +50,9 @@ class Judge:
     def pairs(self, rows: np.ndarray, others: np.ndarray) -> Pairs:
         table, half = self._table, rows is others
         related = relate(
-            table.fields, table.identities, table.ends, self._cameras.walks, rows, others, half, self._tuned
-        )
+            table.fields, table.identities, table.ends, self._cameras.walks, self._floors.maps, rows, others, half,
+            self._tuned,
+        )  # fmt: skip
         return Pairs(table.looks.similarities(rows, others, half), related, table.looks.table, rows, others, half)
 
     def terms(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -10,12 +10,14 @@ import numpy as np
 from streamreid.features.jit import kernel
 from streamreid.identity.evidence.likeness import kind_of, log_ratio, signal
 from streamreid.identity.evidence.relations import AT_ONCE, BRIEF, CLASH, CUT, ENROLLED, LAGS, LINKED
+from streamreid.identity.gallery.stays import NOWHERE
 
 WEIGHT, SCORE, EXPECTED, SPREAD, RETURNING, DETOUR, TOGETHER, LINKS, PENALTY, CLASHES = range(10)
 """The terms. Those from SCORE to TOGETHER are multiplied by WEIGHT. Scores are in deviations of strangers'."""
 TERMS = CLASHES + 1
 _HIGHEST = 6.0  # the score from which a pair counts no more for being closer
 _UNSAID = 0.3  # the weight that a stay has in the support even if it was never published under the number
+_ENROLLED = 20.0  # and what enrolled pictures have on top, since the name rests on them
 _TELLING = 5.0  # the most log odds that one stay adds to its identity's support, or takes from it
 _LIGHT_LAGS = 8  # bins, or about three minutes, over which two stays cease to share their light and background
 
@@ -61,7 +63,7 @@ def pair_terms(
             if relation.overlap == BRIEF:
                 terms[PENALTY] = np.log(tuning.brief_odds)
             elif relation.lag == AT_ONCE:
-                terms[PENALTY] = tuning.at_once * signals * np.log(min(returning / share, 1.0))
+                terms[PENALTY] = tuning.at_once * signals * np.log(min(returning / share, 1.0)) + relation.spot
             elif unlinked and relation.lag < ENROLLED and returning:
                 terms[DETOUR] = weight * np.log(min(returning / lag_odds[relation.lag % LAGS], 1.0))
     return result
@@ -137,6 +139,7 @@ def _support(
         value = likeness(terms[index], size, other_size, tuning)
         value += log_prior(terms[index], size, other_size, tuning.eagerness, tuning)
         said = max(looks[other].weight - stays[other].unsaid, 0.0) + _UNSAID * other_size
+        said += _ENROLLED * (stays[other].camera == NOWHERE)
         bounded += said * min(max(value, -_TELLING), _TELLING)
         total, weight, best = total + said * value, weight + said, max(best, value)
     return bounded / weight - tuning.unevenness * min(best - total / weight, 2 * _TELLING)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from streamreid.features.jit import kernel
+from streamreid.identity.evidence.floors import same_spot
 from streamreid.identity.gallery.stays import ENTRY, EVERYWHERE, EXIT, NOWHERE
 from streamreid.identity.tracking.following import TIMEOUT
 from streamreid.identity.tracking.sampling import ZONES
@@ -25,6 +26,7 @@ RELATION = np.dtype(
         ("route", "i4"),  # a hash of that bin and of where the one stay ends and the other begins
         ("link", "i4"),  # CLOSE in place, under the SAME_ID, two sides of a CUT, or 0 for none of those
         ("strength", "f4"),  # of that link, at most 1
+        ("spot", "f4"),  # the log likelihood ratio of where they last stood, in two cameras that overlap
         ("overlap", "i4"),  # FREE, BRIEF as for two boxes on one person, or a CLASH
     ]
 )
@@ -39,6 +41,7 @@ def relate(
     identities: np.ndarray,
     ends: np.ndarray,
     walks: np.ndarray,
+    floors: np.ndarray,
     rows: np.ndarray,
     others: np.ndarray,
     half: bool,
@@ -69,6 +72,9 @@ def relate(
                     relation.link, relation.strength = CUT if gap < TIMEOUT else SAME_ID, 1
                 elif -tuning.brief < gap < 6 * tuning.lost_seconds:
                     relation.link, relation.strength = CLOSE, _closeness(left, came, gap, tuning)
+            elif not step and min(first.camera, second.camera) > 0 and not here:
+                low, high = (a, b) if first.camera < second.camera else (b, a)
+                relation.spot = same_spot(floors[source, target], ends[low, EXIT], ends[high, EXIT], tuning)
             if identities[a] == identities[b] != 0:
                 continue
             if here or first.camera == EVERYWHERE or second.camera == EVERYWHERE:

@@ -18,6 +18,7 @@ _SPARSE_STEPS = 3.0  # a camera that sends few frames may miss this many instead
 _LONGEST_TIMEOUT = 45.0
 _SWEEP = 0.25  # seconds between two looks for ended tracks
 _SPEED_SECONDS = 0.5  # over which a track's speed is taken
+_STRIDES, _LONGEST_STRIDE = 500.0, 0.25  # over which their mean is taken; box heights
 LATEST, BEFORE, AT = range(3)
 """A track's sights: its latest, and those on either side of the riskiest moment since its last crop."""
 
@@ -51,11 +52,16 @@ class Follower:
         self._free = list(range(16))
         self.beat = self._swept = self._step = 0.0
         self.timeout = TIMEOUT
+        self._stride = np.zeros(2)  # box heights by which people move from one frame to the next, and a count
         self._lap, self._timestamp = 0, -np.inf
 
     def pace(self, step: float) -> float:
-        """The seconds of footage in a step of the clock. Frames that come faster than cameras run are from a file."""
-        return max(step, self._tuning.least_step)
+        """The seconds of footage in a step of the clock.
+
+        Frames that come faster than cameras run are from a file, whose own rate shows in how far its people move.
+        """
+        least = self._tuning.least_step
+        return max(step, least) if step > 0.9 * least else max(least, float(self._stride[0]) / self._tuning.walking)
 
     def slots(self, run: str, track_ids: list[TrackId], step: float) -> np.ndarray:
         """The slot of each track, or -1 for one that begins with this frame."""
@@ -87,8 +93,8 @@ class Follower:
             self.in_view.append(track)
         slots = np.array([track.slot for track in self.in_view])
         _move(
-            self.sights, self.schedule, slots, plan.boxes, plan.measures, now, self.beat, self._step, plan.timestamp,
-            self._lap, self._tuning.array,
+            self.sights, self.schedule, self._stride, slots, plan.boxes, plan.measures, now, self.beat, self._step,
+            plan.timestamp, self._lap, self._tuning.array,
         )  # fmt: skip
         return slots, begun
 
@@ -127,6 +133,7 @@ def _rest(schedule: np.ndarray, sights: np.ndarray, slot: int, wait: float, weig
 def _move(
     sights: np.ndarray,
     schedule: np.ndarray,
+    stride: np.ndarray,
     slots: np.ndarray,
     boxes: np.ndarray,
     measures: np.ndarray,
@@ -149,6 +156,10 @@ def _move(
         if not measure.fault:
             x, y, height = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2, box[3] - box[1]
             if sight.height:
+                if unseen < 1.5 * step:
+                    moved = min(np.hypot(x - sight.x, y - sight.y) / height, _LONGEST_STRIDE)
+                    stride[1] = min(stride[1] + 1, _STRIDES)
+                    stride[0] += (moved - stride[0]) / stride[1]
                 share = min(unseen / _SPEED_SECONDS, 1.0)
                 dx, dy = dx + share * ((x - sight.x) / unseen - dx), dy + share * ((y - sight.y) / unseen - dy)
                 jolt = tuning.jolt * (abs(dx - entry.dx) + abs(dy - entry.dy)) / height
