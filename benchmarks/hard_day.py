@@ -20,12 +20,12 @@ from streamreid.identity.history import History
 from streamreid.identity.tuning import Tuning
 
 SEEDS = (0, 1)
-_LENGTH, _POSES, _PLAIN_STYLES, _CAMERAS = 128, 6, 3, 3
+_LENGTH, _POSES, _PLAIN_STYLES, _CAMERAS = 128, 6, 2, 3
 _PEOPLE, _PARTY, _SECONDS = 300, 6, 1500
 _FPS, _FRAMES = 4, 8  # of one pass
 _PLAIN, _LOST, _SWAPPED = 0.25, 0.4, 0.15  # shares of the people, of their passes, and of the parties' passes
 # Lengths, where a person's own look has 1: what is a plain dresser's own, a pass's light, and a half-hidden look.
-_OWN, _LIGHT, _HIDDEN = 0.5, 0.9, 0.55
+_OWN, _LIGHT, _HIDDEN = 0.6, 0.9, 0.55
 
 
 class Box(NamedTuple):

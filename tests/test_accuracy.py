@@ -1,4 +1,4 @@
-"""The accuracy regression check, on real footage. Its floors leave room for noise; see docs/accuracy.md."""
+"""The accuracy regression check, on real footage. Its floors lie about two points under docs/accuracy.md."""
 
 import json
 import subprocess
@@ -43,14 +43,14 @@ def test_the_five_scenes(shared_data, tmp_path):
     final, live, own, count = np.array([replayed(shared_data / "scenes" / name, tmp_path / name) for name in scenes]).T
     assert (final > own).all()
     assert (live > own).all()
-    assert final.mean() >= 80
-    assert live.mean() >= 69
-    assert (abs(count - 1) <= 0.5).all()
+    assert final.mean() >= 82
+    assert live.mean() >= 74
+    assert (abs(count - 1) <= 0.25).all()
 
 
 @pytest.mark.parametrize("scene", ["pets", "street"])
 def test_a_tracker_that_is_right_loses_little(shared_data, tmp_path, scene):
-    assert replayed(shared_data / "scenes" / scene, tmp_path, "truth")[0] >= 96
+    assert replayed(shared_data / "scenes" / scene, tmp_path, "truth")[0] >= 98
 
 
 @pytest.mark.parametrize(("crops", "floor"), [("ward", 86), ("caviar4reid", 55)])

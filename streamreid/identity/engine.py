@@ -59,8 +59,8 @@ class Engine:
     ) -> None:
         self.settings = checked(settings or Settings(), Settings, "settings")
         self.describer = Describer(self.settings.features, model)
-        self._tuning = tuning = tuning or Tuning()
-        self._slowing = tuning.slowing if model is None else tuning.network_slowing
+        tuning = tuning or Tuning()
+        self._tuning = tuning = tuning if model is None else tuning.with_network()
         self._site = Site(self.settings, self.describer, tuning)
         self.clock = self._site.clock
         self.people = People(self._site)
@@ -220,7 +220,7 @@ class Engine:
             camera.tone.learn(samples.histograms[row], grey, weight * min(site.metric.stays / _TONE_STAYS, 1) ** 2)
         look, residual = fusion.add(vector, weight, moment)
         site.gallery.describe(watch.stay, look)
-        wait = sampling.wait_after(fusion.weight, self._slowing, watch.settled, tuning)
+        wait = sampling.wait_after(fusion.weight, watch.settled, tuning)
         if fusion.crops > 1:
             swap = site.swaps.likeliest(fusion.cuts(), moment.calm)
             if moment.calm and swap.odds < tuning.teach_odds:

@@ -5,8 +5,9 @@ copies of those and the door: see docs/accuracy.md. A *weight* is a count of cro
 a clear crop counts as 1 and a half-hidden one as a quarter.
 """
 
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass, fields, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -114,7 +115,8 @@ class Tuning:
     scrap: float = 0.55  # the share of a usual stay's weight below which an ended one keeps none
     hindsight: float = 1800.0  # seconds for which an ended stay may be regrouped
     late: float = 900.0  # seconds after which it is reviewed once more, when its visit is likely over
-    late_odds: float = 13.0  # the factor on the odds of a return between two such stays: no live match waits on them
+    late_odds: float = 12.0  # the factor on the odds of a return between two such stays: no live match waits on them
+    network_late_odds: float = 4.0  # the same with a network, which misses fewer matches
     few_matches: float = 15.0  # pairs of one person that the site must have shown, for half of that
     rival: float = 0.118  # the odds from which another identity is regrouped with a stay's own
     hindsight_bias: float = -0.3  # log odds added in hindsight, whose mistakes last
@@ -128,6 +130,9 @@ class Tuning:
     newcomer_odds: float = 2.0  # the factor on the odds of "someone new"
     patience: float = 0.4  # the share of a usual stay's weight that a match waits for before it is confirmed
     margin: float = 6.5  # how far the chance of error of a confirmed decision may exceed `false_match_rate`
+
+    def with_network(self) -> Self:
+        return replace(self, slowing=self.network_slowing, late_odds=self.network_late_odds)
 
     @cached_property
     def array(self) -> np.ndarray:

@@ -136,13 +136,11 @@ def test_people_keep_their_identities_when_the_rtsp_server_is_killed(feed, tmp_p
         camera.draw = lambda number: scene(number, people=(2, 1))[0]
         restarted = time.time()
         camera.start()
-        after = run.until(lambda: lanes(restarted))
+        assert run.until(lambda: lanes(restarted)) == (lower, upper)
         run.process.send_signal(signal.SIGINT)
         assert run.finish() == 0
         assert "1 reconnects" in run.log
         assert camera.PASSWORD not in run.log + "".join(run.lines) + service.log()
-    if after != (lower, upper):
-        pytest.xfail("a known fault: on a site that has seen two people, one who returns elsewhere is often missed")
 
 
 @needs("mediamtx", "ffmpeg")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks import door
-from streamreid import Engine
+from streamreid import Engine, Settings
 
 
 def embedded_people(seed, noise):
@@ -40,7 +40,7 @@ def test_first_strangers_are_not_confirmed_under_the_one_enrolled_name(ward):
 @pytest.mark.parametrize("pause", [10, 600])
 def test_newcomers_under_a_reused_track_id_get_numbers_of_their_own(pause):
     others, confirmed_at_once = door.reused_ids(Engine(), embedded_people(1, 0.5)[:6], pause)
-    assert others >= 0.8
+    assert others == 1
     assert confirmed_at_once == 0
 
 
@@ -48,3 +48,22 @@ def test_real_newcomers_under_a_reused_track_id(ward):
     others, confirmed_at_once = door.reused_ids(Engine(), ward[:20], 10)
     assert others >= 0.8
     assert confirmed_at_once == 0
+
+
+def test_a_stranger_is_not_taken_for_the_only_resident(ward):
+    told = 0
+    for resident in range(0, 20, 2):
+        site = door.Door(Engine())
+        own = {site.walk(ward[resident][:10])[-1].identity for _ in range(8)}
+        told += site.walk(ward[resident + 1])[-1].identity not in own
+    assert told >= 9
+
+
+def test_a_lower_rate_confirms_fewer_matches_and_changes_no_identity(ward):
+    def decisions(rate):
+        site = door.Door(Engine(Settings(false_match_rate=rate)))
+        return [each for half in (0, 1) for views in ward[:15] for each in site.walk(door.halves(views)[half])]
+
+    usual, strict = decisions(0.05), decisions(0.002)
+    assert [each.identity for each in usual] == [each.identity for each in strict]
+    assert sum(each.status == "confirmed" for each in strict) < sum(each.status == "confirmed" for each in usual) / 2

@@ -5,7 +5,7 @@ import pytest
 from benchmarks import hard_day
 from benchmarks.ablations import ABLATIONS
 
-FLOOR = 91.0
+FLOOR = 92.3
 """For the mean of the final and the live IDF1."""
 
 

@@ -1,3 +1,6 @@
+import pytest
+
+from streamreid import Engine
 from tests.identity.stage import CAST, Stage, numbers
 
 
@@ -35,3 +38,15 @@ def test_a_track_id_that_returns_after_silence_does_not_start_confirmed():
     stage.time += 600
     assert stage.frame({1: (7, 10)})[1].status != "confirmed"
     assert stage.walk({1: 7})[1].identity != before.identity
+
+
+def test_a_slow_file_read_fast_is_paced_by_how_far_its_people_move():
+    def crops(seconds):
+        engine, wanted = Engine(), 0
+        for step in range(200):
+            box = [[20.0 * step, 0, 20.0 * step + 60, 150]]
+            wanted += len(engine.plan("door", None, box, [1], step * seconds).wanted)
+            engine.update("door", None, box, [1], step * seconds, embeddings=[[1, 0.01 * (step % 3)]])
+        return wanted
+
+    assert crops(0.2 / 20) == pytest.approx(crops(0.2), rel=0.2)

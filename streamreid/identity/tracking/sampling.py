@@ -59,9 +59,9 @@ class Plan:
     """int32 (len(wanted), 4): the wanted boxes, clipped to the frame."""
 
 
-def wait_after(weight: float, slowing: float, settled: bool, tuning: Tuning) -> float:
+def wait_after(weight: float, settled: bool, tuning: Tuning) -> float:
     """The seconds until a track's next crop: the more is known of it, the longer."""
-    return min(tuning.quick + slowing * weight * (1 + settled), tuning.slow)
+    return min(tuning.quick + tuning.slowing * weight * (1 + settled), tuning.slow)
 
 
 @kernel
