@@ -41,7 +41,7 @@ def feed(
         str | None,
         Option(
             metavar="FILE",
-            help="A YOLO detector as ONNX. Without one, people are found by background subtraction.",
+            help="A YOLO, YOLOX or RT-DETR detector as ONNX. Without one, people are found by their motion.",
             rich_help_panel=_OWN_TRACKER,
         ),
     ] = None,

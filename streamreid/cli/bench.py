@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from streamreid.cli import track_options
+from streamreid.cli import box_options, track_options
 from streamreid.errors import InputError
 
 if TYPE_CHECKING:
@@ -56,6 +56,8 @@ def bench(
     person_class: track_options.PersonClass = None,
     sensor: track_options.Sensor = None,
     start: track_options.Start = None,
+    track_size: box_options.TrackSize = None,
+    box_origin: box_options.BoxOrigin = None,
 ) -> None:
     """Measure latency, and how many cameras this machine holds."""
     from streamreid.bench.clip import Clip, load_clip
@@ -64,6 +66,7 @@ def bench(
     from streamreid.bench.service import borrowed_service, own_service, split_cores
     from streamreid.bench.session import cameras_that_fit, run_bench
     from streamreid.evaluation import plots
+    from streamreid.inputs.geometry import Geometry, parse_size
     from streamreid.inputs.rows import start_seconds
     from streamreid.replay.recording import load_recording
     from streamreid.settings import Settings, checked, read_table
@@ -87,7 +90,10 @@ def bench(
     if video and tracks:
         _refuse("--video", people=people, size=size)
         options = ReadOptions(track_format, first_frame, frame_column, person_class, sensor)
-        recording = load_recording(sensor or "bench", video, tracks, options, fps=fps, start=start_seconds(start))
+        geometry = Geometry(None if track_size is None else parse_size(track_size), box_origin)
+        recording = load_recording(
+            sensor or "bench", video, tracks, options, fps=fps, start=start_seconds(start), geometry=geometry
+        )
         footage = load_clip(recording)
         _note(*recording.notes, f"playing {len(footage.frames) / footage.fps:.0f} s of the video in a loop")
     else:

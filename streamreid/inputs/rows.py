@@ -164,7 +164,7 @@ def check_boxes_fit(rows: Sequence[Row], size: tuple[int, int]) -> None:
     if 4 * len(outside) > len(rows) and 2 * len(tracks_outside) > len(tracks):
         raise InputError(
             f"{outside[0].place}: this box lies outside the {width}x{height} frame, as {len(outside)} of {len(rows)} "
-            "do; the tracks seem to belong to another video, or to another size of it"
+            "do; the tracks seem to belong to another video, or to another size of it, which --track-size states"
         )
 
 

@@ -87,9 +87,9 @@ def likeness(terms: np.ndarray, size: float, other_size: float, tuning: Any) -> 
 def log_prior(terms: np.ndarray, size: float, other_size: float, eagerness: float, tuning: Any) -> float:
     """The log odds that two groups are one person, by their times and places, leaving aside whether they clash."""
     weight = terms[WEIGHT] + 1e-12
-    odds = eagerness * terms[RETURNING] / weight * np.exp(tuning.detour * terms[DETOUR] / weight)
-    odds = odds / (1 + odds / tuning.most_odds) + terms[LINKS]
-    return np.log(odds + 1e-12) + terms[PENALTY] + tuning.fragment * max(tuning.whole - min(size, other_size), 0.0)
+    scrap = np.exp(tuning.fragment * max(tuning.whole - min(size, other_size), 0.0))
+    odds = eagerness * scrap * terms[RETURNING] / weight * np.exp(tuning.detour * terms[DETOUR] / weight)
+    return np.log(odds / (1 + odds / tuning.most_odds) + scrap * terms[LINKS] + 1e-12) + terms[PENALTY]
 
 
 @kernel
