@@ -31,9 +31,7 @@ class Tuning:
     between: float = 0.36  # the weight of the scatter between stays in a large crowd
     least_between: float = 0.035  # and on any site
     large_crowd: float = 383.0  # people, for half of `between`
-    damping: float = (
-        0.3  # how far a look's largest values are cut back in a large crowd, so that no one garment decides
-    )
+    damping: float = 0.3  # how far a look's largest values are cut back in a crowd, so that no one garment decides
     camera_prior: float = 1.02  # stays, by which a view's centre is drawn to the site's
     mean_doubt: float = 1.3  # squared units of noise, by which a centre taken from one stay may be off
     usual_distance: float = 1.87  # squared units of noise from the centre, past which an unfitted look is discounted
@@ -48,17 +46,17 @@ class Tuning:
     match_mean: float = 0.36  # the similarity of one person in two cameras
     same_view_lift: float = 0.2  # added within one camera
     picture_drop: float = 0.12  # taken off between a camera and enrolled pictures, or colour and grey
-    usual_spread: float = 0.11  # strangers' deviation at which those hold; across views they go by its root
     match_lead: float = 2.73  # strangers' deviations, by which that lies above their mean at the least
     match_spread: float = 0.121  # its deviation
+    usual_spread: float = 0.11  # the strangers' deviation at which those hold; across views they go by its root
     prior_pairs: float = 3.0  # the weight of those assumptions
     first_share: float = 0.055  # of pairs that are one person
     lag_prior: float = 0.591  # matches, by which each bin of lag is drawn to the share of all
     enrolled_odds: float = 0.05  # that a stay is one given enrolled person
     route_prior: float = 2.12  # matches, by which each route is drawn to its bin
-    close_odds: float = 0.681  # that a track which begins just where and when another was lost carries it on
+    close_odds: float = 0.73  # that a track which begins just where and when another was lost carries it on
     same_id_odds: float = 3.0  # that a track id which comes back after its track had ended is the same person
-    cut_odds: float = 30.0  # that the two sides of a cut are one person after all
+    cut_odds: float = 35.0  # that the two sides of a cut are one person after all
     light_odds: float = 300.0  # the same, where the cut is for a switch between colour and grey; never learned
     carry: float = 0.344  # the share of earlier surveys that each new one keeps
 
@@ -85,25 +83,25 @@ class Tuning:
     footing: float = 0.15  # box heights by which two overlapping cameras may disagree on where someone stands
     on_spot: float = 16.0  # the likelihood ratio of two boxes on the very same spot
     off_spot: float = 0.15  # and of two that are far apart, as when the feet are hidden
-    lost_seconds: float = 2.59  # for which a tracker loses a person who is still there, on average
+    lost_seconds: float = 2.3  # for which a tracker loses a person who is still there, on average
     wobble: float = 0.372  # box heights by which a box may be off
     wander: float = 0.244  # box heights a second by which a walker strays from their course
     brief: float = 2.2  # seconds for which a new track may share its person with the one that it replaces
     handover: float = 0.035  # the closeness that this takes
-    brief_odds: float = 0.24  # the likelihood of that
+    brief_odds: float = 0.26  # the likelihood of that
 
     # Swaps
     calm_swap: float = 0.0169  # the odds of a swap between two crops where nothing happened to the track
-    risky_swap: float = 0.0912  # added for a gap, or for a full overlap with another box
+    risky_swap: float = 0.098  # added for a gap, or for a full overlap with another box
     touch: float = 0.123  # the overlap from which two boxes can be swapped
     gap: float = 0.5  # seconds unseen that count as a full overlap
     jolt: float = 3.03  # log odds added for a change of speed of one box height a second
     growth: float = 2.5  # and for a box that grows or shrinks e times
     swap_level: float = 0.44  # the similarity of a track's two sides that says nothing, at the usual steadiness
     swap_slope: float = 8.92  # log odds for each unit of similarity below that
-    second_look: float = 0.298  # the weight of the gallery's opinion on who each side is
+    second_look: float = 0.33  # the weight of the gallery's opinion on who each side is
     suspect_odds: float = 0.3  # of a swap, from which the gallery is asked and the next crop is taken at once
-    swap_odds: float = 2.67  # from which the stay is cut
+    swap_odds: float = 2.9  # from which the stay is cut
     swap_weight: float = 0.927  # that the later side needs for that
     teach_odds: float = 9.57  # of a swap, above which a crop teaches the metric nothing
 
@@ -118,9 +116,9 @@ class Tuning:
     late_odds: float = 12.0  # the factor on the odds of a return between two such stays: no live match waits on them
     network_late_odds: float = 4.0  # the same with a network, which misses fewer matches
     few_matches: float = 15.0  # pairs of one person that the site must have shown, for half of that
-    rival: float = 0.118  # the odds from which another identity is regrouped with a stay's own
+    rival: float = 0.14  # the odds from which another identity is regrouped with a stay's own
     hindsight_bias: float = -0.3  # log odds added in hindsight, whose mistakes last
-    large_first: float = 1.8  # how much sooner large groups are joined, so that a scrap does not stand in their way
+    large_first: float = 1.4  # how much sooner large groups are joined, so that a scrap does not stand in their way
 
     # Confidence. These follow a logistic regression on the live matches of the day and the scenes.
     caution: float = 0.765  # the power to which a match's support is raised

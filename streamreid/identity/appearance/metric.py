@@ -226,6 +226,6 @@ def _normalise(
         for index in range(len(values)):
             values[index] /= np.sqrt(np.float32(1) + strength * values[index] * values[index])
             damped += values[index] * values[index]
-        scale = share / (squared + doubt) / (1 + leverage * max(squared - usual, 0.0))
+        scale = share / (squared + doubt) / (1 + leverage * np.maximum(squared - usual, 0.0))
         values *= np.float32(np.sqrt(scale * squared / damped))
         vectors[row, stop] = np.sqrt(scale * doubt)
