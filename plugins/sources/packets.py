@@ -16,7 +16,7 @@ _TICK = 0.001  # seconds between frames that share a stamp
 def frame_stamps(location: str, timeout: float) -> np.ndarray:
     """The rising time of each frame that decodes, in seconds from the first. All are NaN if the file has none."""
     try:
-        with av.open(location, timeout=timeout, metadata_errors="ignore") as container:
+        with av.open(location, timeout=timeout) as container:
             stamps, undecodable = _read(container)
     except (av.FFmpegError, IndexError) as error:
         raise InputError(f"cannot list the frames of {shown(location)}") from error
