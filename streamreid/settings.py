@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from streamreid.errors import InputError
 
-TABLES = ("identity", "service", "cameras")
+TABLES = ("identity", "service", "cameras", "visits", "zones", "lines")
 _T = TypeVar("_T")
 
 

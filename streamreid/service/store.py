@@ -12,7 +12,7 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -20,9 +20,9 @@ from typing import NamedTuple
 import filelock
 
 from streamreid.errors import StreamReidError
+from streamreid.marks import Marks
 
 FILE_NAME = "gallery.sqlite"
-_MARK = "forgotten-"
 _APPLICATION = 0x53524944  # "SRID"
 _PAGE = 4096  # bytes
 
@@ -88,6 +88,7 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
+        self._marks = Marks(folder, "forgotten-")
         self._lock = filelock.FileLock(folder / "lock", timeout=0, mode=0o600, thread_local=False)
         self._database: sqlite3.Connection
         with self._explained():
@@ -130,29 +131,20 @@ class Store:
                 database.execute("UPDATE progress SET saved_at = ?", (time.time(),))
             if batch.next_identity:
                 database.execute("UPDATE progress SET next_identity = ?", (batch.next_identity,))
-        for identity in batch.forgotten_records():
-            with suppress(OSError):  # a mark that is left does no harm, as no number is given twice
-                self._mark(identity).unlink()
+        self._marks.remove(batch.forgotten_records())
 
     def mark_forgotten(self, identities: Iterable[int]) -> None:
         """Leave word of erasures that could not be written. Writing a batch that forgets them takes it away."""
         with self._explained():
-            if missing := [mark for mark in map(self._mark, identities) if not mark.exists()]:
-                for mark in missing:
-                    mark.touch(mode=0o600)
-                _sync(self.path.parent)
+            self._marks.add(identities)
 
     def marked_forgotten(self) -> list[int]:
-        numbers = (mark.name.removeprefix(_MARK) for mark in self.path.parent.glob(f"{_MARK}*"))
-        return sorted(int(number) for number in numbers if number.isdecimal())
+        return self._marks.numbers()
 
     def close(self) -> None:
         if hasattr(self, "_database"):
             self._database.close()
         self._lock.release()
-
-    def _mark(self, identity: int) -> Path:
-        return self.path.with_name(f"{_MARK}{identity}")
 
     def _create(self) -> None:
         """Built under another name, so that a file under the real one is either whole or damaged."""
@@ -203,16 +195,6 @@ def _migrate(database: sqlite3.Connection, version: int) -> None:
     """All the steps in one transaction: a failure or a kill leaves the old format whole."""
     if steps := MIGRATIONS[version:]:
         database.executescript(f"BEGIN; {';'.join(steps)}; PRAGMA user_version = {len(MIGRATIONS)}; COMMIT")
-
-
-def _sync(folder: Path) -> None:
-    """Make a folder's new entries outlast a power cut, where the system can."""
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def _checksum(record: bytes) -> bytes:
