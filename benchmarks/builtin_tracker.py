@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from streamreid import Engine, registry
+from streamreid.cameras.video import open_video
 from streamreid.evaluation.idf1 import idf1
-from streamreid.inputs.video import open_video
 from streamreid.replay.recording import load_recording
 from streamreid.replay.run import run_replay
 from streamreid.tracks import Row, mot_line

@@ -17,12 +17,12 @@ from pathlib import Path
 from benchmarks.camera_rig import free_port
 from benchmarks.service_rig import Service
 from streamreid import Engine
-from streamreid.inputs.video import open_video
+from streamreid.cameras.feed.camera import CameraFeed
+from streamreid.cameras.feed.live import connect
+from streamreid.cameras.feed.settings import CameraSettings
+from streamreid.cameras.video import open_video
 from streamreid.replay.recording import load_recording
 from streamreid.replay.run import run_replay
-from streamreid_plugins.feed.camera import CameraFeed
-from streamreid_plugins.feed.live import connect
-from streamreid_plugins.feed.settings import CameraSettings
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:

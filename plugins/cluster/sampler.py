@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from ray.exceptions import RayActorError
 
+from streamreid.cameras.passwords import shown
 from streamreid.errors import StreamReidError
 from streamreid.features.describer import Samples
-from streamreid.inputs.passwords import shown
 from streamreid_plugins.cluster.calls import fetch
 from streamreid_plugins.cluster.worker import Footage
 

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from streamreid.inputs.records import LABELS_FILE, read_records
+from streamreid.cameras.records import LABELS_FILE, read_records
 from streamreid.tracks import ReadOptions, Record, Row
 from streamreid_plugins.formats import values
 

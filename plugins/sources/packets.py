@@ -6,8 +6,8 @@ from contextlib import suppress
 import av
 import numpy as np
 
+from streamreid.cameras.passwords import shown
 from streamreid.errors import InputError
-from streamreid.inputs.passwords import shown
 
 _REORDERED = 32  # packets; a frame that needs what a cut removed comes no later after the first that decodes
 _TICK = 0.001  # seconds between frames that share a stamp

@@ -9,9 +9,9 @@ from urllib.request import url2pathname
 import cv2
 import numpy as np
 
+from streamreid.cameras.passwords import shown
+from streamreid.cameras.video import USUAL_FPS, Unreachable
 from streamreid.errors import InputError
-from streamreid.inputs.passwords import shown
-from streamreid.inputs.video import USUAL_FPS, Unreachable
 
 _TIMEOUT = 5  # seconds of silence after which a camera counts as lost
 # Each decoding thread holds a live frame back, and OpenCV starts one for every core.

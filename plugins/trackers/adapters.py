@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from streamreid.cameras.rows import is_person
 from streamreid.decisions import Decision
 from streamreid.errors import InputError
-from streamreid.inputs.rows import is_person
 from streamreid.tracks import Tracks
 
 PersonClass = str | int | None

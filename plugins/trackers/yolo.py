@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 import onnxruntime
 
+from streamreid.cameras.rows import is_person
 from streamreid.errors import InputError
-from streamreid.inputs.rows import is_person
 from streamreid_plugins.extractors.pixels import RGB_FRACTIONS, Pixels, Statement, read_statement, statement_path
 from streamreid_plugins.trackers import trial
 from streamreid_plugins.trackers.layouts import LAYOUTS, LEAST_SCORE, Found, recognise

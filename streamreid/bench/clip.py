@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from streamreid.bench.load import Shot
+from streamreid.cameras.passwords import shown
+from streamreid.cameras.video import Cursor, open_video
 from streamreid.errors import InputError
-from streamreid.inputs.passwords import shown
-from streamreid.inputs.video import Cursor, open_video
 from streamreid.replay.recording import Recording
 from streamreid.tracks import Tracks, tracks_of
 

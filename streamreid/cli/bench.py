@@ -65,9 +65,9 @@ def bench(
     from streamreid.bench.report import as_table
     from streamreid.bench.service import borrowed_service, own_service, split_cores
     from streamreid.bench.session import cameras_that_fit, run_bench
+    from streamreid.cameras.geometry import Geometry, parse_size
+    from streamreid.cameras.rows import start_seconds
     from streamreid.evaluation import plots
-    from streamreid.inputs.geometry import Geometry, parse_size
-    from streamreid.inputs.rows import start_seconds
     from streamreid.replay.recording import load_recording
     from streamreid.settings import Settings, checked, read_table
     from streamreid.tracks import ReadOptions

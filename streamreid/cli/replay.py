@@ -38,9 +38,9 @@ def replay(
     """Give identities to the tracks of recorded cameras, merged by time, as fast as they run."""
     from tqdm import tqdm
 
+    from streamreid.cameras.geometry import Geometry, parse_size
+    from streamreid.cameras.rows import start_seconds
     from streamreid.identity.engine import Engine
-    from streamreid.inputs.geometry import Geometry, parse_size
-    from streamreid.inputs.rows import start_seconds
     from streamreid.replay import render as rendering
     from streamreid.replay.output import OutputFolder
     from streamreid.replay.recording import load_recording

@@ -9,8 +9,8 @@ from itertools import zip_longest
 from operator import itemgetter
 from pathlib import Path
 
+from streamreid.cameras.geometry import resized
 from streamreid.errors import InputError
-from streamreid.inputs.geometry import resized
 from streamreid.replay.run import FrameIdentities, Outcome
 from streamreid.tracks import mot_line
 

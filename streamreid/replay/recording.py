@@ -6,15 +6,15 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from streamreid.cameras.alignment import Alignment
+from streamreid.cameras.geometry import Geometry, Size, resized
+from streamreid.cameras.passwords import shown
+from streamreid.cameras.records import read_records
+from streamreid.cameras.rows import RowReader, check_boxes_fit, check_frame_rows, check_one_sensor
+from streamreid.cameras.timeline import Place, Timeline
+from streamreid.cameras.video import Cursor, open_video
 from streamreid.crops import checked_label
 from streamreid.errors import InputError
-from streamreid.inputs.alignment import Alignment
-from streamreid.inputs.geometry import Geometry, Size, resized
-from streamreid.inputs.passwords import shown
-from streamreid.inputs.records import read_records
-from streamreid.inputs.rows import RowReader, check_boxes_fit, check_frame_rows, check_one_sensor
-from streamreid.inputs.timeline import Place, Timeline
-from streamreid.inputs.video import Cursor, open_video
 from streamreid.tracks import ReadOptions, Row
 
 

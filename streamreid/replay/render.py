@@ -6,9 +6,9 @@ from contextlib import closing
 
 import cv2
 
+from streamreid.cameras.video import Cursor, open_video
 from streamreid.decisions import Decision
 from streamreid.errors import StreamReidError
-from streamreid.inputs.video import Cursor, open_video
 from streamreid.replay.contact_sheet import View, contact_sheet, cut_view, save_picture, spread
 from streamreid.replay.drawing import draw_identities
 from streamreid.replay.output import OutputFolder

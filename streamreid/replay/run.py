@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
+from streamreid.cameras.stride import Stride
 from streamreid.decisions import TrackId
 from streamreid.identity.engine import Engine
 from streamreid.identity.history import History
-from streamreid.inputs.stride import Stride
 from streamreid.replay.recording import Recording
 from streamreid.replay.sampler import FrameDescriber, Sampler, ThreadSampler
 from streamreid.tracks import Row, tracks_of

@@ -6,10 +6,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from streamreid import crops
+from streamreid.cameras.passwords import shown
+from streamreid.cameras.video import Cursor, open_video
 from streamreid.errors import InputError
 from streamreid.features.describer import Describer
-from streamreid.inputs.passwords import shown
-from streamreid.inputs.video import Cursor, open_video
 
 
 class Pending(Protocol):

@@ -12,8 +12,8 @@ import cv2
 import pytest
 
 from benchmarks.camera_rig import FPS, scene
-from streamreid_plugins.feed.camera import CameraFeed
-from streamreid_plugins.feed.settings import CameraSettings
+from streamreid.cameras.feed.camera import CameraFeed
+from streamreid.cameras.feed.settings import CameraSettings
 from tests.service.support import PATIENT, eventually
 
 FRAMES = 100

@@ -10,11 +10,11 @@ import pytest
 from benchmarks.camera_rig import Relay, RtspCamera, mot_rows, number_of, scene
 from benchmarks.service_rig import Service
 from streamreid import Client
-from streamreid.inputs.video import open_video
+from streamreid.cameras.feed import sender
+from streamreid.cameras.feed.frame import Frame
+from streamreid.cameras.feed.live import LiveFrames, connect
+from streamreid.cameras.video import open_video
 from streamreid.tracks import Row
-from streamreid_plugins.feed import sender
-from streamreid_plugins.feed.frame import Frame
-from streamreid_plugins.feed.live import LiveFrames, connect
 from tests.feed.support import FRAMES, needs
 from tests.service.support import PATIENT, eventually
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamreid import InputError
-from streamreid.inputs.passwords import shown
-from streamreid.inputs.video import Unreachable, open_video
-from streamreid_plugins.feed.settings import choose_cameras, service_address
+from streamreid.cameras.feed.settings import choose_cameras, service_address
+from streamreid.cameras.passwords import shown
+from streamreid.cameras.video import Unreachable, open_video
 
 SITE = """
 [cameras.door]
@@ -73,5 +73,5 @@ def test_an_absent_device_is_worth_another_try():
 
 
 def test_the_commands_load_without_opencv():
-    code = "import sys, streamreid.cli.replay, streamreid_plugins.feed.command; sys.exit('cv2' in sys.modules)"
+    code = "import sys, streamreid.cli.replay, streamreid.cli.feed; sys.exit('cv2' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

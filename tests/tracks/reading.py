@@ -1,5 +1,5 @@
-from streamreid.inputs.records import read_records
-from streamreid.inputs.rows import RowReader
+from streamreid.cameras.records import read_records
+from streamreid.cameras.rows import RowReader
 from streamreid.tracks import ReadOptions
 
 

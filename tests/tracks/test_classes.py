@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from streamreid import InputError
-from streamreid.inputs.records import split_records
-from streamreid.inputs.rows import RowReader
+from streamreid.cameras.records import split_records
+from streamreid.cameras.rows import RowReader
 from streamreid.tracks import ReadOptions
 from tests.tracks.reading import read_rows
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamreid import InputError
-from streamreid.inputs import records
-from streamreid.inputs.rows import RowReader
+from streamreid.cameras import records
+from streamreid.cameras.rows import RowReader
 from streamreid.tracks import ReadOptions
 from tests.tracks.reading import read, read_rows
 

@@ -70,8 +70,8 @@ def feed(
     box_origin: box_options.BoxOrigin = None,
 ) -> None:
     """Attach a camera or file to the service, with a tracker's output piped in or a tracker run here."""
-    from streamreid_plugins.feed.run import run_feeds
-    from streamreid_plugins.feed.settings import choose_cameras, service_address
+    from streamreid.cameras.feed.run import run_feeds
+    from streamreid.cameras.feed.settings import choose_cameras, service_address
 
     options = {
         "video": video,

@@ -12,10 +12,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from streamreid.cameras.feed.settings import STANDARD_INPUT
+from streamreid.cameras.records import list_files, read_records, split_records
 from streamreid.errors import InputError
-from streamreid.inputs.records import list_files, read_records, split_records
 from streamreid.tracks import Record
-from streamreid_plugins.feed.settings import STANDARD_INPUT
 
 _POLL = 0.01  # seconds between looks at a file
 _FOLDER_POLL = 0.05

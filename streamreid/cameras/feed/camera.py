@@ -8,20 +8,20 @@ from functools import partial
 from pathlib import Path
 
 from streamreid import registry
+from streamreid.cameras.feed.frame import Frame
+from streamreid.cameras.feed.joining import POLL, Joiner
+from streamreid.cameras.feed.live import LiveFrames, connect
+from streamreid.cameras.feed.piped import PipedRows
+from streamreid.cameras.feed.recorded import RecordedFrames
+from streamreid.cameras.feed.sender import Result, Sender, Sink
+from streamreid.cameras.feed.settings import CameraSettings
+from streamreid.cameras.rows import start_seconds
+from streamreid.cameras.timeline import Timeline
+from streamreid.cameras.video import open_video
 from streamreid.errors import StreamReidError
-from streamreid.inputs.rows import start_seconds
-from streamreid.inputs.timeline import Timeline
-from streamreid.inputs.video import open_video
 from streamreid.service.client import Client
 from streamreid.service.connection import KeyPath
 from streamreid.tracks import Row, Tracker
-from streamreid_plugins.feed.frame import Frame
-from streamreid_plugins.feed.joining import POLL, Joiner
-from streamreid_plugins.feed.live import LiveFrames, connect
-from streamreid_plugins.feed.piped import PipedRows
-from streamreid_plugins.feed.recorded import RecordedFrames
-from streamreid_plugins.feed.sender import Result, Sender, Sink
-from streamreid_plugins.feed.settings import CameraSettings
 
 _log = logging.getLogger("streamreid")
 # Seconds to wait for a decision. No tracker is held up meanwhile, and a recording is in no hurry.

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from streamreid.cameras.geometry import Geometry, Origin, parse_size
 from streamreid.crops import checked_label
 from streamreid.errors import InputError
-from streamreid.inputs.geometry import Geometry, Origin, parse_size
 from streamreid.service.config import ServiceSettings
 from streamreid.settings import checked, read_table
 from streamreid.tracks import ReadOptions

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from streamreid import limits, registry
+from streamreid.cameras.video import FRAMES_OVER, nearest
 from streamreid.errors import InputError
-from streamreid.inputs.video import FRAMES_OVER, nearest
 from streamreid.tracks import Format, ReadOptions, Record, Row
 
 EPOCH_TIMES = 1e8  # seconds, three years; a later time is a date rather than a place in the video

@@ -1,10 +1,10 @@
 """Refuses a tracker's rows once its first ones show that they are not this camera's."""
 
-from streamreid.inputs.alignment import Alignment
-from streamreid.inputs.geometry import Geometry, Size
-from streamreid.inputs.rows import check_boxes_fit, check_one_sensor
+from streamreid.cameras.alignment import Alignment
+from streamreid.cameras.feed.frame import Frame
+from streamreid.cameras.geometry import Geometry, Size
+from streamreid.cameras.rows import check_boxes_fit, check_one_sensor
 from streamreid.tracks import Row
-from streamreid_plugins.feed.frame import Frame
 
 SAMPLE = 200  # rows that are enough to tell that tracks are not this video's
 

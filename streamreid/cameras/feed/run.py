@@ -9,16 +9,16 @@ from contextlib import ExitStack, closing
 
 import cv2
 
+from streamreid.cameras.feed.camera import CameraFeed
+from streamreid.cameras.feed.masking import masked_output
+from streamreid.cameras.feed.output import Output
+from streamreid.cameras.feed.settings import CameraSettings
+from streamreid.cameras.feed.viewer import Viewer
+from streamreid.cameras.passwords import secrets_in
 from streamreid.errors import InputError, StreamReidError
-from streamreid.inputs.passwords import secrets_in
 from streamreid.service.addresses import checked_address
 from streamreid.service.connection import KeyPath
 from streamreid.service.text import printable
-from streamreid_plugins.feed.camera import CameraFeed
-from streamreid_plugins.feed.masking import masked_output
-from streamreid_plugins.feed.output import Output
-from streamreid_plugins.feed.settings import CameraSettings
-from streamreid_plugins.feed.viewer import Viewer
 
 _log = logging.getLogger("streamreid")
 

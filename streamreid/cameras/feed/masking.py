@@ -9,7 +9,7 @@ from collections.abc import Iterator, Set
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from streamreid.inputs.passwords import masked
+from streamreid.cameras.passwords import masked
 
 _REPEAT_AFTER = 60.0  # seconds before a library may say the same thing again
 _REMEMBERED = 1000

@@ -9,15 +9,15 @@ from contextlib import suppress
 from statistics import median
 from typing import NamedTuple, Protocol
 
+from streamreid.cameras.feed.frame import Frame
+from streamreid.cameras.geometry import Size, resized
+from streamreid.cameras.rows import check_frame_rows
 from streamreid.decisions import Decision, TrackId
 from streamreid.errors import InputError, StreamReidError
-from streamreid.inputs.geometry import Size, resized
-from streamreid.inputs.rows import check_frame_rows
 from streamreid.service.client import Client
 from streamreid.service.logs import QuietLog
 from streamreid.service.text import printable
 from streamreid.tracks import Row, tracks_of
-from streamreid_plugins.feed.frame import Frame
 
 _BEAT = 2.0  # seconds without a frame, after which the last is repeated; at 5 the service calls a camera silent
 _STAY = 5.0  # seconds for which people stay in view when their tracker says no more

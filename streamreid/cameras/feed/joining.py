@@ -5,17 +5,17 @@ import threading
 import time
 from collections.abc import Callable
 
+from streamreid.cameras.feed.checks import SAMPLE, RowChecks
+from streamreid.cameras.feed.frame import Frame
+from streamreid.cameras.feed.live import LiveFrames
+from streamreid.cameras.feed.piped import Group, PipedRows
+from streamreid.cameras.feed.recorded import RecordedFrames
+from streamreid.cameras.feed.sender import Sender
+from streamreid.cameras.geometry import Geometry
+from streamreid.cameras.rows import EPOCH_TIMES
+from streamreid.cameras.stride import Stride
 from streamreid.errors import InputError
-from streamreid.inputs.geometry import Geometry
-from streamreid.inputs.rows import EPOCH_TIMES
-from streamreid.inputs.stride import Stride
 from streamreid.tracks import Row
-from streamreid_plugins.feed.checks import SAMPLE, RowChecks
-from streamreid_plugins.feed.frame import Frame
-from streamreid_plugins.feed.live import LiveFrames
-from streamreid_plugins.feed.piped import Group, PipedRows
-from streamreid_plugins.feed.recorded import RecordedFrames
-from streamreid_plugins.feed.sender import Sender
 
 POLL = 0.05  # seconds that any wait lasts before the loop looks round
 

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from typing import Any, TextIO
 
 from streamreid import limits
+from streamreid.cameras.feed.sender import Result
 from streamreid.decisions import Decision, TrackId
 from streamreid.service.text import csv_cell, printable, verdict
 from streamreid.tracks import Row, mot_line
-from streamreid_plugins.feed.sender import Result
 from streamreid_plugins.formats.values import is_number
 
 

@@ -7,12 +7,12 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import closing
 
-from streamreid.inputs.rows import EPOCH_TIMES, time_of
-from streamreid.inputs.video import Unreachable, Video, nearest
+from streamreid.cameras.feed.frame import Frame
+from streamreid.cameras.feed.stream_clock import StreamClock
+from streamreid.cameras.rows import EPOCH_TIMES, time_of
+from streamreid.cameras.video import Unreachable, Video, nearest
 from streamreid.service.text import printable
 from streamreid.tracks import Row
-from streamreid_plugins.feed.frame import Frame
-from streamreid_plugins.feed.stream_clock import StreamClock
 
 _log = logging.getLogger("streamreid")
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 8.0  # seconds between tries to reach a camera

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 import cv2
 
+from streamreid.cameras.feed.sender import Result
+from streamreid.cameras.geometry import resized
 from streamreid.errors import InputError
-from streamreid.inputs.geometry import resized
 from streamreid.replay.drawing import draw_identities
 from streamreid.service.text import printable
-from streamreid_plugins.feed.sender import Result
 
 _QUIT_KEYS = (ord("q"), 27)
 _WIDEST = 1280  # pixels, at first

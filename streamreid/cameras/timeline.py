@@ -4,9 +4,9 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from streamreid.cameras.rows import EPOCH_TIMES, frame_index, time_of
+from streamreid.cameras.video import FRAMES_OVER, Video
 from streamreid.errors import InputError
-from streamreid.inputs.rows import EPOCH_TIMES, frame_index, time_of
-from streamreid.inputs.video import FRAMES_OVER, Video
 from streamreid.tracks import Row
 
 

@@ -4,11 +4,11 @@ import time
 from bisect import bisect_right
 from collections.abc import Callable
 
+from streamreid.cameras.feed.frame import Frame
+from streamreid.cameras.timeline import Timeline
+from streamreid.cameras.video import Cursor, Video
 from streamreid.errors import InputError
-from streamreid.inputs.timeline import Timeline
-from streamreid.inputs.video import Cursor, Video
 from streamreid.tracks import Row
-from streamreid_plugins.feed.frame import Frame
 
 
 class RecordedFrames:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from streamreid.cameras.geometry import Geometry, Size
 from streamreid.decisions import TrackId
 from streamreid.errors import InputError
-from streamreid.inputs.geometry import Geometry, Size
 from streamreid.tracks import Row
 
 _WIDTH = 320  # pixels, to which pictures are shrunk

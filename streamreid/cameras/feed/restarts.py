@@ -3,8 +3,8 @@
 import math
 import time
 
+from streamreid.cameras.rows import EPOCH_TIMES
 from streamreid.decisions import TrackId
-from streamreid.inputs.rows import EPOCH_TIMES
 from streamreid.tracks import Row
 
 _STRAY = 15  # frames by which a tracker may go back, to write the start of a track that it has now confirmed

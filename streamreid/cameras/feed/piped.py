@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from streamreid.cameras.feed.following import Follower
+from streamreid.cameras.feed.restarts import Restarts
+from streamreid.cameras.feed.settings import CameraSettings
+from streamreid.cameras.rows import RowReader, time_of
 from streamreid.errors import InputError
-from streamreid.inputs.rows import RowReader, time_of
 from streamreid.tracks import Row
-from streamreid_plugins.feed.following import Follower
-from streamreid_plugins.feed.restarts import Restarts
-from streamreid_plugins.feed.settings import CameraSettings
 
 _SETTLE = 0.02  # seconds of quiet after which a frame's rows count as complete
 _MOST_ROWS = 200_000  # read ahead of the video; a pipe then waits

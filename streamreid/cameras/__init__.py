@@ -1,0 +1,1 @@
+"""Reads video and tracks, and joins them: what `feed`, `replay` and `run` share."""
