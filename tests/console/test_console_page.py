@@ -4,20 +4,10 @@ import pytest
 
 from streamreid import Client, Settings
 from streamreid.demo.figures import person_picture
-from tests.console.visitors import TOKEN, enroll, show
+from tests.console.visitors import ODD_TEXTS, TOKEN, enroll, show
 from tests.service.support import PATIENT, eventually, frame_message, raw
 
 expect = pytest.importorskip("playwright.sync_api").expect
-
-ODD_TEXTS = (
-    "<img src=x onerror=\"document.title='changed'\">",
-    "</bdi><script>document.title='changed'</script>",
-    "\"'&amp; ${1+1} {{7*7}} %s ../..",
-    "__proto__",
-    "\u202eright to left",
-    "山田 太郎 🙂",
-    "W" * 200,
-)
 
 
 def card(page, identity):

@@ -3,6 +3,16 @@ import numpy as np
 from streamreid.demo.figures import draw_person, person_picture
 
 TOKEN = "correct-horse-battery"
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+ODD_TEXTS = (
+    "<img src=x onerror=\"document.title='changed'\">",
+    "</bdi><script>document.title='changed'</script>",
+    "\"'&amp; ${1+1} {{7*7}} %s ../..",
+    "__proto__",
+    "\u202eright to left",
+    "山田 太郎 🙂",
+    "W" * 200,
+)
 
 
 def show(client, people, camera="door", start=0.0, first_track=1):
