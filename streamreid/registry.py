@@ -9,6 +9,7 @@ from streamreid.errors import InputError, StreamReidError
 _EXTRAS = {
     "onnx": "onnx",
     "onnxruntime": "onnx",
+    "openvino": "openvino",
     "ray": "ray",
     "sklearn": "papers",
     "starlette": "web",

@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 from typer import Exit, Option
 
 from streamreid.cli import box_options, service_options, track_options
-from streamreid.service.addresses import DEFAULT_ADDRESS
 
 _OWN_TRACKER = "Without --tracks"
 
@@ -20,14 +19,7 @@ def feed(
     tracks: Annotated[
         str | None, Option(metavar="FILE", help="A tracker's output, which may still be growing; - for standard input.")
     ] = None,
-    address: Annotated[
-        str | None,
-        Option(
-            envvar="STREAMREID_ADDRESS",
-            help="The service's address.",
-            show_default=f"the settings file's, or {DEFAULT_ADDRESS}",
-        ),
-    ] = None,
+    address: service_options.ServiceAddress = None,
     key: service_options.Key = None,
     config: Annotated[
         Path | None, Option(metavar="FILE", help="A settings file. Feeds all its cameras, or the one named.")
@@ -71,7 +63,7 @@ def feed(
 ) -> None:
     """Attach a camera or file to the service, with a tracker's output piped in or a tracker run here."""
     from streamreid.cameras.feed.run import run_feeds
-    from streamreid.cameras.feed.settings import choose_cameras, service_address
+    from streamreid.cameras.feed.settings import choose_cameras
 
     options = {
         "video": video,
@@ -90,5 +82,6 @@ def feed(
         "track_size": track_size,
         "box_origin": box_origin,
     }
-    if not run_feeds(choose_cameras(config, camera, options), address or service_address(config), key, output, show):
+    address, key = service_options.find_service(address, key, config)
+    if not run_feeds(choose_cameras(config, camera, options), address, key, output, show):
         raise Exit(1)

@@ -5,7 +5,32 @@ from typing import Annotated
 
 import typer
 
+from streamreid.errors import InputError
+from streamreid.service.addresses import DEFAULT_ADDRESS, checked_address, from_this_machine
+
 Address = Annotated[str, typer.Option(envvar="STREAMREID_ADDRESS", help="The service's address.")]
+ServiceAddress = Annotated[
+    str | None,
+    typer.Option(
+        envvar="STREAMREID_ADDRESS",
+        help="The service's address.",
+        show_default=f"the settings file's, or {DEFAULT_ADDRESS}",
+    ),
+]
 Key = Annotated[
     Path | None, typer.Option(envvar="STREAMREID_KEY", metavar="FILE", help="A client key from `streamreid keys`.")
 ]
+ConfigFile = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="The service's settings file.")]
+
+
+def find_service(address: str | None, key: Path | None, config: Path | None) -> tuple[str, Path | None]:
+    """The address and the client key to use. What the options leave out comes from the settings file."""
+    from streamreid.service.config import ServiceSettings
+    from streamreid.settings import read_table
+
+    service = read_table(config, "service", ServiceSettings)
+    if address is None:
+        address = from_this_machine(checked_address(service.address))
+        if address.endswith((":0", ":*")):
+            raise InputError(f"{config} lets the service take any free port: give the one that it printed as --address")
+    return address, key

@@ -3,9 +3,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamreid.cli.service_options import Address, Key
+from streamreid.cli.service_options import ConfigFile, Key, ServiceAddress, find_service
 from streamreid.errors import StreamReidError
-from streamreid.service.addresses import DEFAULT_ADDRESS
 
 if TYPE_CHECKING:
     from streamreid.service.subscriber import Notice, Snapshot
@@ -13,12 +12,14 @@ if TYPE_CHECKING:
 
 def watch(
     json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
-    address: Address = DEFAULT_ADDRESS,
+    address: ServiceAddress = None,
     key: Key = None,
+    config: ConfigFile = None,
 ) -> None:
     """Follow the service's decisions as they are made."""
     from streamreid.service.subscriber import Subscriber
 
+    address, key = find_service(address, key, config)
     with Subscriber(address, key=key) as subscriber:
         try:
             subscriber.wait_ready(2)

@@ -35,3 +35,8 @@ def is_local(address: str) -> bool:
 def beside(address: str, port: int | str) -> str:
     """The event socket's address, for a service at `address`."""
     return f"{address}.events" if address.startswith("ipc://") else f"{address.rpartition(':')[0]}:{port}"
+
+
+def from_this_machine(address: str) -> str:
+    """Where a service that listens on a checked address is reached. Nothing can connect to "every interface"."""
+    return re.sub(r"^tcp://(\*|0\.0\.0\.0):", "tcp://127.0.0.1:", address).replace("tcp://[::]:", "tcp://[::1]:")

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamreid import InputError
-from streamreid.cameras.feed.settings import choose_cameras, service_address
+from streamreid.cameras.feed.settings import choose_cameras
 from streamreid.cameras.passwords import shown
 from streamreid.cameras.video import Unreachable, open_video
+from streamreid.cli.service_options import find_service
 
 SITE = """
 [cameras.door]
@@ -35,9 +36,13 @@ def test_a_file_gives_all_its_cameras_with_paths_beside_it(site):
 
 
 def test_the_service_is_found_through_the_same_file(site):
-    assert service_address(site) == service_address(None) == "tcp://127.0.0.1:5555"
+    assert find_service(None, None, site) == find_service(None, None, None) == ("tcp://127.0.0.1:5555", None)
     site.write_text("[service]\naddress = 'tcp://*:6000'")
-    assert service_address(site) == "tcp://127.0.0.1:6000"
+    assert find_service(None, None, site)[0] == "tcp://127.0.0.1:6000"
+    site.write_text("[service]\naddress = 'localhost:0'")
+    assert find_service("ipc://given", None, site)[0] == "ipc://given"
+    with pytest.raises(InputError, match="any free port"):
+        find_service(None, None, site)
 
 
 def test_options_replace_the_chosen_cameras_values(site):

@@ -1,6 +1,5 @@
 """The `[cameras.NAME]` tables of the settings file, and the command's options laid over them."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +8,6 @@ from msgspec import Meta, Struct
 from streamreid.cameras.geometry import Geometry, Origin, parse_size
 from streamreid.crops import checked_label
 from streamreid.errors import InputError
-from streamreid.service.config import ServiceSettings
 from streamreid.settings import checked, read_table
 from streamreid.tracks import ReadOptions
 
@@ -63,12 +61,6 @@ def choose_cameras(config: Path | None, name: str | None, options: dict[str, Any
     if sum(camera.tracks == STANDARD_INPUT for camera in cameras.values()) > 1:
         raise InputError("only one camera can read its tracks from standard input; give the others named pipes")
     return cameras
-
-
-def service_address(config: Path | None) -> str:
-    """Where a service started with the same settings file is reached."""
-    address = read_table(config, "service", ServiceSettings).address
-    return re.sub(r"^(tcp://)?(\*|0\.0\.0\.0):", "tcp://127.0.0.1:", address)
 
 
 def _beside(config: Path | None, table: dict[str, Any]) -> dict[str, Any]:
