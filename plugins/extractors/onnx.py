@@ -8,10 +8,10 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from streamreid import limits
 from streamreid.errors import InputError
 from streamreid.features.extractor import with_weights
 from streamreid_plugins.extractors import convention, graph
+from streamreid_plugins.extractors.network import unit_length, vector_length
 from streamreid_plugins.extractors.pixels import IMAGENET, RGB_LEVELS, Pixels, Statement, read_statement, statement_path
 
 _TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
@@ -55,12 +55,7 @@ class OnnxExtractor:
             output = self._run(self._session, np.zeros((1, self.size[1], self.size[0], 3), np.uint8), IMAGENET)
         except Exception as error:
             raise InputError(f"{file} failed on a {self.size[0]}x{self.size[1]} picture: {error}") from error
-        self.length = output[0].size
-        if output[0].squeeze().ndim != 1 or self.length > limits.EMBEDDING_LENGTH:
-            raise InputError(
-                f"{file} is not a re-identification network: its output for a picture has the shape {output[0].shape}, "
-                f"not one vector of 2 to {limits.EMBEDDING_LENGTH} values"
-            )
+        self.length = vector_length(output[0], file)
 
     def _establish_pixels(self, model: onnx.ModelProto, path: Path) -> Pixels:
         try:
@@ -83,7 +78,7 @@ class OnnxExtractor:
         for start in range(0, len(crops), self._batch):
             batch = slice(start, start + self._batch)
             vectors[batch] = self._run(self._session, crops[batch], pixels).reshape(-1, self.length)
-        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        return unit_length(vectors)
 
 
 def _start(model: str | bytes) -> onnxruntime.InferenceSession:

@@ -42,7 +42,7 @@ def bench(
         int | None,
         Option(min=0, max=10**6, help="Identities that it holds.", show_default="1000", rich_help_panel=_OWN),
     ] = None,
-    model: Annotated[Path | None, Option(metavar="FILE", help="An ONNX network.", rich_help_panel=_OWN)] = None,
+    model: Annotated[str | None, Option(metavar="NAME|FILE", help="Its network.", rich_help_panel=_OWN)] = None,
     config: Annotated[Path | None, Option(metavar="FILE", help="Its identity settings.", rich_help_panel=_OWN)] = None,
     service_cores: Annotated[
         int | None, Option(metavar="N", help="Pin it to N cores, and the clients to the rest.", rich_help_panel=_OWN)
@@ -68,6 +68,7 @@ def bench(
     from streamreid.cameras.geometry import Geometry, parse_size
     from streamreid.cameras.rows import start_seconds
     from streamreid.evaluation import plots
+    from streamreid.models import network_file
     from streamreid.replay.recording import load_recording
     from streamreid.settings import Settings, checked, read_table
     from streamreid.tracks import ReadOptions
@@ -101,8 +102,10 @@ def bench(
     if cameras > (most := cameras_that_fit(footage.size)):
         raise InputError(f"this machine has memory for the frames of {most} such cameras, not {cameras}")
 
+    network = network_file(model) if model else None  # here, where a download can be seen
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))  # so that the processes are ended
-    with borrowed_service(address, key, yes) if address else own_service(settings, model, gallery, own_cores) as target:
+    service = borrowed_service(address, key, yes) if address else own_service(settings, network, gallery, own_cores)
+    with service as target:
         if address:
             _note(f"the bench's people go into the gallery at {address}, and are forgotten at the end")
         run, figures = run_bench(target, footage, schedule, budget / 1e3 if search else None, other_cores)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from streamreid import registry
+from streamreid.cli import model_options
 from streamreid.errors import InputError
 
 evaluate = typer.Typer(help="Measure accuracy on labelled crops.", no_args_is_help=True)
@@ -39,7 +40,7 @@ def cmc(
 def open_set(
     data: Data,
     method: Annotated[str, typer.Option(help="An extractor, as NAME or NAME:ARGUMENT.")] = "default",
-    model: Annotated[Path | None, typer.Option(help="An ONNX re-identification network.")] = None,
+    model: model_options.Model = None,
     as_json: AsJson = False,
     plot: Plot = None,
     frames: Annotated[bool, typer.Option("--frames", help="Decide each frame alone.", rich_help_panel=_BAGS)] = False,

@@ -89,7 +89,7 @@ class Protocol:
 def run(
     data: Path,
     method: str = "default",
-    model: Path | None = None,
+    model: str | Path | None = None,
     plot: Path | None = None,
     *,
     splits: int = SPLITS,
@@ -120,14 +120,14 @@ def run(
             bags = protocol.bags(with_bags, progress.update)
         with _progress("Matching", protocol.tracks) as progress:
             rates = protocol.bag_rates(BagScorer(bags, approximate, progress.update), frames, normalise)
-    name = method if model is None else f"{method} with {model.name}"
+    name = method if model is None else f"{method} with {Path(model).name}"
     if plot is not None:
         _plot(rates, f"{name} on {protocol.crops.name}", plot)
     counts = {"people": protocol.people, "probes": len(protocol.splits[0].probes), "splits": len(protocol.splits)}
     return {"data": protocol.crops.name, "method": name, **counts, **rates.summary()}
 
 
-def _engine_rates(protocol: Protocol, method: str, model: Path | None) -> Rates:
+def _engine_rates(protocol: Protocol, method: str, model: str | Path | None) -> Rates:
     describer = Describer(method, model)
     with _progress("Reading", protocol.tracks) as tracks:
         crops = [(str(track.camera), protocol.crops.crops(describer.size, track.images)) for track in tracks]

@@ -9,7 +9,7 @@ import numpy as np
 from streamreid.crops import fit
 from streamreid.errors import StreamReidError
 from streamreid.features import tone
-from streamreid.features.extractor import Extractor, load_extractor
+from streamreid.features.extractor import Extractor, load_extractor, load_network
 
 # Learning a metric costs the cube of a vector's length, so longer ones are projected down to this.
 LONGEST = 512
@@ -38,7 +38,7 @@ class Describer:
 
     def __init__(self, features: str = "default", model: str | os.PathLike[str] | None = None) -> None:
         self._classic = load_extractor(features)
-        self._network = None if model is None else load_extractor(f"onnx:{os.fspath(model)}")
+        self._network = None if model is None else load_network(model)
         extractors = [self._classic, self._network] if self._network else [self._classic]
         self.size = extractors[-1].size
         self.space = " + ".join(extractor.name for extractor in extractors)

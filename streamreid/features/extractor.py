@@ -1,12 +1,13 @@
 """The interface that every extractor has."""
 
 import inspect
+import os
 import re
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from streamreid import registry
+from streamreid import models, registry
 from streamreid.errors import InputError
 
 
@@ -42,6 +43,12 @@ def load_extractor(spec: str) -> Extractor:
         needs = "takes no argument" if argument else f"needs an argument, as in {name}:ARGUMENT"
         raise InputError(f"the extractor {name!r} {needs}") from error
     return create(*arguments)
+
+
+def load_network(model: str | os.PathLike[str]) -> Extractor:
+    """A re-identification network, by its name or as a file of ONNX or of OpenVINO."""
+    file = models.network_file(model)
+    return load_extractor(f"{'openvino' if file.suffix == '.xml' else 'onnx'}:{file}")
 
 
 def with_weights(name: str, digest: str | None) -> str:
