@@ -8,6 +8,7 @@ from streamreid.errors import InputError, StreamReidError
 from streamreid.identity.engine import Engine
 from streamreid.service.logs import QuietLog
 from streamreid.service.store import Batch, Store
+from streamreid.service.thumbnails import Thumbnails
 
 _SWEEP = 2.0  # seconds between writes of automatic samples: about what a kill can lose
 # What was learned about the cameras is megabytes, and changes ever more slowly: the seconds between its writes
@@ -24,11 +25,14 @@ Written = Callable[[str | None], None]
 class Saver:
     """Restores an engine from the store, then keeps the store up to date."""
 
-    def __init__(self, store: Store, engine: Engine, log: QuietLog) -> None:
+    def __init__(self, store: Store, engine: Engine, log: QuietLog, thumbnails: Thumbnails | None = None) -> None:
         self.problem: str | None = None
         """Why the latest write failed, until one succeeds."""
         saved = engine.saved
         self._store, self._saved, self._log = store, saved, log
+        self._people, self._thumbnails = engine.people, thumbnails or Thumbnails(collecting=False)
+        self._portraits = store.portraits()  # as last handed to the writer
+        self._thumbnails.restore(self._portraits)
         site, records, next_identity, downtime = store.read()
         try:
             if site or next_identity > saved.next_identity:  # else the engine stays exactly a fresh one
@@ -116,6 +120,7 @@ class Saver:
                 batch.records[identity] = self._saved.record(identity)
             except InputError:  # they are gone
                 batch.records[identity] = None
+        self._add_portraits(batch)
         self._site_changed |= bool(batch)
         # A record is never on disk without the site record that names its extractor.
         if with_site or (batch and self._space != self._saved.space):
@@ -124,6 +129,16 @@ class Saver:
             self._site_due = now + min(max((now - self._started) / 10, _SITE[0]), _SITE[1])
         self.reserve()
         return batch
+
+    def _add_portraits(self, batch: Batch) -> None:
+        """A portrait is written with the record that holds the name, so none is ever on disk without one."""
+        for identity, record in batch.records.items():
+            named = record and self._thumbnails.of(identity) and self._people.get(identity).name
+            portrait = self._thumbnails.portrait(identity) if named else None
+            if portrait != self._portraits.pop(identity, None):
+                batch.portraits[identity] = portrait
+            if portrait:
+                self._portraits[identity] = portrait
 
     def _hand_over(self, batch: Batch, write: bool, waiter: tuple[int, Written] | None = None) -> None:
         with self._changed:

@@ -38,6 +38,7 @@ MIGRATIONS = [
     """,
     # Records gained fields, and may hold more looks than format 1 has room for. Older records read as they are.
     "SELECT 1",
+    "CREATE TABLE portraits (id INTEGER PRIMARY KEY, checksum BLOB NOT NULL, padding BLOB, record BLOB NOT NULL)",
 ]
 
 
@@ -53,6 +54,8 @@ class Batch:
     """Those of the erased whom someone asked to forget."""
     merged: dict[int, int] = field(default_factory=dict)
     """Whom each of the erased became, if they were merged."""
+    portraits: dict[int, bytes | None] = field(default_factory=dict)
+    """None erases the portrait. Each comes with its person's record."""
 
     def add(self, newer: "Batch") -> None:
         self.records |= newer.records
@@ -60,6 +63,7 @@ class Batch:
         self.next_identity = newer.next_identity or self.next_identity
         self.forgotten |= newer.forgotten
         self.merged |= newer.merged
+        self.portraits |= newer.portraits
 
     def forgotten_records(self) -> set[int]:
         """The numbers under which the forgotten may be on disk, for as long as this batch is not."""
@@ -115,12 +119,22 @@ class Store:
             )
             return Contents(site[0] if site else None, people, next_identity, time.time() - saved_at if site else 0.0)
 
+    def portraits(self) -> dict[int, bytes]:
+        with self._explained():
+            rows = self._database.execute("SELECT id, record, checksum FROM portraits")
+            return {identity: _verified(record, checksum) for identity, record, checksum in rows}
+
     def write(self, batch: Batch) -> None:
         """All of the batch is on disk when this returns, and none of it when this raises."""
         with self._explained(), self._database as database:
-            erased = [(identity,) for identity, record in batch.records.items() if record is None]
-            database.executemany("DELETE FROM people WHERE id = ?", erased)
-            for table, records in (("people", batch.records), ("site", {1: batch.site})):
+            for table, records in (("people", batch.records), ("portraits", batch.portraits)):
+                erased = [(identity,) for identity, record in records.items() if record is None]
+                database.executemany(f"DELETE FROM {table} WHERE id = ?", erased)
+            for table, records in (
+                ("people", batch.records),
+                ("portraits", batch.portraits),
+                ("site", {1: batch.site}),
+            ):
                 # A row that is updated at the same size has only its changed pages written, which spares the disk.
                 database.executemany(
                     f"INSERT INTO {table} VALUES (?, ?, zeroblob({_PAGE}), ?) "

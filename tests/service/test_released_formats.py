@@ -3,14 +3,17 @@
 import gzip
 from pathlib import Path
 
+import pytest
+
 from streamreid import Client
 from streamreid.service.store import FILE_NAME
 from tests.service.support import PATIENT, walk
 
 
-def test_format_1_opens_whole_and_its_people_are_known(serve, tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_opens_whole_and_its_people_are_known(serve, tmp_path, version):
     (tmp_path / "state").mkdir()
-    saved = Path(__file__).with_name("gallery-format-1.sqlite.gz").read_bytes()
+    saved = Path(__file__).with_name(f"gallery-format-{version}.sqlite.gz").read_bytes()
     (tmp_path / "state" / FILE_NAME).write_bytes(gzip.decompress(saved))
     with Client(serve().address, timeout=PATIENT) as client:
         enrolled, seen = client.people()

@@ -68,10 +68,10 @@ def test_migration_keeps_the_data_and_shuts_out_older_versions(tmp_path, monkeyp
         patch.setattr(store_module, "MIGRATIONS", [*store_module.MIGRATIONS, "CREATE TABLE later (x)"])
         assert read_all(tmp_path) == read_all(tmp_path) == before
     with closing(sqlite3.connect(path)) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (3,)
+        assert database.execute("PRAGMA user_version").fetchone() == (len(store_module.MIGRATIONS) + 1,)
         assert database.execute("SELECT count(*) FROM later").fetchone() == (0,)
     newer = path.read_bytes()
-    with pytest.raises(StreamReidError, match="has format 3"):
+    with pytest.raises(StreamReidError, match=f"has format {len(store_module.MIGRATIONS) + 1}"):
         Store(tmp_path)
     assert path.read_bytes() == newer
 
@@ -94,13 +94,14 @@ def test_full_disk_keeps_what_was_there(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(40))  # without the padding, two of these leave bytes behind
-def test_no_byte_of_an_erased_record_is_left(tmp_path, seed):
+@pytest.mark.parametrize("kind", ["records", "portraits"])
+def test_no_byte_of_an_erased_record_is_left(tmp_path, seed, kind):
     folder, chance = tmp_path, random.Random(seed)
     kept = set()
     with closing(Store(folder)) as store:
         for _ in range(4):
             sizes = {chance.randrange(1, 300): chance.choice([0, 2, 10, 60, 900]) for _ in range(150)}
-            store.write(Batch({n: b"<%05d>" % n * size or None for n, size in sizes.items()}))
+            store.write(Batch(**{kind: {n: b"<%05d>" % n * size or None for n, size in sizes.items()}}))
             kept = {n for n in kept | set(sizes) if sizes.get(n, 1)}
         data = on_disk(folder)
     assert {int(mark) for mark in re.findall(rb"<(\d{5})>", data)} == kept
