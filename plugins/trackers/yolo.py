@@ -34,6 +34,7 @@ class YoloDetector:
     def __init__(self, path: Path) -> None:
         self._path = path
         options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = cv2.getNumThreads()  # by which a process is given its share of the cores
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # leave idle cores to the service
         try:
             self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
