@@ -7,17 +7,16 @@ import time
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import typer
+
+from streamreid_plugins.extractors import onnx_session
 
 
 class Yardstick:
     """Times the network alone. Cutting, resizing and scaling its input are left out, in its favour."""
 
     def __init__(self, model: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._session = onnx_session.start(model, threads=1)
         (entry,) = self._session.get_inputs()
         self._batch = entry.shape[0] if isinstance(entry.shape[0], int) else 1
         self._input = {entry.name: np.random.default_rng(0).standard_normal((self._batch, 3, 256, 128), np.float32)}

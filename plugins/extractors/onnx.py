@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 
 from streamreid.errors import InputError
 from streamreid.features.extractor import with_weights
 from streamreid_plugins.extractors import convention, graph
 from streamreid_plugins.extractors.network import unit_length, vector_length
+from streamreid_plugins.extractors.onnx_session import InferenceSession, start
 from streamreid_plugins.extractors.pixels import IMAGENET, RGB_LEVELS, Pixels, Statement, read_statement, statement_path
 
 _TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
@@ -67,7 +67,7 @@ class OnnxExtractor:
                 'docs/models.md shows: for example, the lines channels = "rgb" and range = 255'
             ) from error
 
-    def _run(self, session: onnxruntime.InferenceSession, crops: np.ndarray, pixels: Pixels) -> np.ndarray:
+    def _run(self, session: InferenceSession, crops: np.ndarray, pixels: Pixels) -> np.ndarray:
         """At most one batch. A model exported for a fixed batch is given blank pictures to fill it."""
         batch = np.zeros((self._batch, 3, *crops.shape[1:3]), self._type)
         batch[: len(crops)] = pixels.batch(crops)
@@ -75,17 +75,14 @@ class OnnxExtractor:
 
     def _embed(self, crops: np.ndarray, pixels: Pixels) -> np.ndarray:
         vectors = np.empty((len(crops), self.length), np.float32)
-        for start in range(0, len(crops), self._batch):
-            batch = slice(start, start + self._batch)
+        for first in range(0, len(crops), self._batch):
+            batch = slice(first, first + self._batch)
             vectors[batch] = self._run(self._session, crops[batch], pixels).reshape(-1, self.length)
         return unit_length(vectors)
 
 
-def _start(model: str | bytes) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1  # the service spreads crops over the cores
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+def _start(model: str | bytes) -> InferenceSession:
+    return start(model, threads=1)  # the service spreads crops over the cores
 
 
 def _name(contents: bytes, pixels: Pixels) -> str:

@@ -64,4 +64,4 @@ class OpenVinoExtractor:
         # Requests to one compiled model wait for each other, so each thread compiles its own.
         if not hasattr(self._threads, "request"):
             self._threads.request = self._core.compile_model(self._model, "CPU", _ONE_THREAD).create_infer_request()
-        return self._threads.request.infer([self._pixels.batch(crop[None])])[0][0]
+        return self._threads.request.infer([self._pixels.batch(crop[None])])[0]

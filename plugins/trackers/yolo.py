@@ -6,10 +6,10 @@ from typing import Any
 
 import cv2
 import numpy as np
-import onnxruntime
 
 from streamreid.cameras.rows import is_person
 from streamreid.errors import InputError
+from streamreid_plugins.extractors import onnx_session
 from streamreid_plugins.extractors.pixels import RGB_FRACTIONS, Pixels, Statement, read_statement, statement_path
 from streamreid_plugins.trackers import trial
 from streamreid_plugins.trackers.layouts import LAYOUTS, LEAST_SCORE, Found, recognise
@@ -33,11 +33,8 @@ class _Statement(Statement, frozen=True):
 class YoloDetector:
     def __init__(self, path: Path) -> None:
         self._path = path
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = cv2.getNumThreads()  # by which a process is given its share of the cores
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # leave idle cores to the service
         try:
-            self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+            self._session = onnx_session.start(path, cv2.getNumThreads())  # a process's share of the cores
         except Exception as error:  # onnxruntime's errors share no other base
             raise InputError(f"cannot load the detector {path}: {error}") from error
         metadata = {key: _value(text) for key, text in self._session.get_modelmeta().custom_metadata_map.items()}

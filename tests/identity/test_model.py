@@ -1,14 +1,18 @@
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
 
 from streamreid import Engine, InputError, StreamReidError
-from streamreid.features.extractor import load_extractor, without_weights
+from streamreid.features.extractor import load_extractor, load_network, without_weights
 from tests.identity.stage import Stage, numbers
 
 onnx = pytest.importorskip("onnx")
 pytest.importorskip("onnxruntime")
+# Not `importorskip`: only the product may import it, as that keeps its telemetry off.
+needs_openvino = pytest.mark.skipif(not find_spec("openvino"), reason="openvino is not installed")
 MEAN = np.array([0.485, 0.456, 0.406]).reshape(1, 3, 1, 1) * 255
 DEVIATION = np.array([0.229, 0.224, 0.225]).reshape(1, 3, 1, 1) * 255
 BGR = np.array([10, 100, 250], np.uint8)
@@ -48,6 +52,30 @@ def network(path, shape=("batch", 3, 256, 128), *, first=(), last=(CELLS,), flat
     )
     path.parent.mkdir(exist_ok=True)
     onnx.save(make.make_model(graph, opset_imports=[make.make_opsetid("", 13)], ir_version=8), path, **saving)
+    return path
+
+
+def openvino_network(path, shape="1,3,8,4", axes=(2, 3)):
+    """A network in OpenVINO's format whose embedding is the picture's mean over `axes`."""
+
+    def port(number, dimensions, precision="FP32"):
+        sides = "".join(f"<dim>{side}</dim>" for side in dimensions.split(","))
+        return f'<port id="{number}" precision="{precision}">{sides}</port>'
+
+    def layer(number, kind, data="", inputs="", output=""):
+        ports = f"<input>{inputs}</input>" * bool(inputs) + f"<output>{output}</output>" * bool(output)
+        return f'<layer id="{number}" name="{number}" type="{kind}" version="opset1"><data {data}/>{ports}</layer>'
+
+    layers = [
+        layer(0, "Parameter", f'shape="{shape}" element_type="f32"', output=port(0, shape)),
+        layer(1, "Const", 'element_type="i64" shape="2" offset="0" size="16"', output=port(0, "2", "I64")),
+        layer(2, "ReduceMean", 'keep_dims="false"', port(0, shape) + port(1, "2", "I64"), port(2, "1,3")),
+        layer(3, "Result", inputs=port(0, "1,3")),
+    ]
+    edge = '<edge from-layer="{}" from-port="{}" to-layer="{}" to-port="{}"/>'
+    edges = "".join(edge.format(*ends) for ends in [(0, 0, 2, 0), (1, 0, 2, 1), (2, 2, 3, 0)])
+    path.write_text(f'<net name="mean" version="11"><layers>{"".join(layers)}</layers><edges>{edges}</edges></net>')
+    path.with_suffix(".bin").write_bytes(np.array(axes, "<i8").tobytes())
     return path
 
 
@@ -233,3 +261,33 @@ def test_a_gallery_named_without_the_weights_opens_and_is_then_tied_to_them(tmp_
     assert numbers(Stage(engine).walk({4: 2, 5: 1, 6: 0})) == before[::-1]
     with pytest.raises(StreamReidError, match="made with the extractor"):
         Engine(model=other).saved.restore(old.saved.site(), records.values(), old.saved.next_identity)
+
+
+@needs_openvino
+def test_an_openvino_network_gets_bgr_levels_unless_others_are_stated(tmp_path):
+    usual = load_network(path := openvino_network(tmp_path / "net.xml"))
+    assert (usual.size, usual.length) == ((4, 8), 3)
+    crops = np.broadcast_to(BGR, (2, 8, 4, 3))
+    assert usual.describe(crops[:0]).shape == (0, 3)
+    with ThreadPoolExecutor(2) as pool:
+        for vectors in pool.map(usual.describe, [crops] * 4):
+            np.testing.assert_allclose(vectors, [BGR / np.linalg.norm(BGR)] * 2, atol=0.01)
+    (tmp_path / "net.xml.toml").write_text('channels = "rgb"\nrange = 1')
+    stated = load_network(path)
+    np.testing.assert_allclose(stated.describe(crops)[0], BGR[::-1] / np.linalg.norm(BGR), atol=0.01)
+    other_weights = load_network(openvino_network(tmp_path / "other.xml", axes=(3, 2)))
+    assert len({usual.name, stated.name, other_weights.name}) == 3
+
+
+@needs_openvino
+def test_a_wrong_openvino_network_is_refused_with_its_cause(tmp_path):
+    openvino_network(tmp_path / "alone.xml").with_suffix(".bin").unlink()
+    openvino_network(tmp_path / "junk.xml").write_text("<html>")
+    for model, cause in [
+        (tmp_path / "alone.xml", r"cannot read .*alone\.bin"),
+        (tmp_path / "junk.xml", "not a model that OpenVINO can run"),
+        (openvino_network(tmp_path / "grey.xml", "1,1,8,4"), r"\(1, 3, height, width\)"),
+        (openvino_network(tmp_path / "map.xml", axes=(0, 1)), "not a re-identification network"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            load_network(model)
