@@ -1,47 +1,50 @@
-"""Video files, network cameras and USB devices, through OpenCV."""
+"""Video files and network cameras, through PyAV."""
 
+import math
 import os
 import re
-import time
 from collections.abc import Sequence
 from urllib.request import url2pathname
 
+import av
 import cv2
 import numpy as np
 
 from streamreid.cameras.passwords import shown
-from streamreid.cameras.video import USUAL_FPS, Unreachable
+from streamreid.cameras.video import Unreachable, believable_rate
 from streamreid.errors import InputError
+from streamreid_plugins.sources.decoding import Converter, decode, read_packets
+from streamreid_plugins.sources.packets import frame_stamps
 
-_TIMEOUT = 5  # seconds of silence after which a camera counts as lost
-# Each decoding thread holds a live frame back, and OpenCV starts one for every core.
-_LIVE_THREADS = 2
+_TIMEOUT = 5.0  # seconds of silence after which a camera counts as lost
+_LIVE_THREADS, _MOST_THREADS = 2, 16  # each decoding thread holds a frame back
 _STAMPED = ("rtsp", "rtmp", "srt")  # Motion JPEG has no clock, and FFmpeg makes one up
-_DEVICE = re.compile(r"\d{1,3}|/dev/(?!shm/).+")
 _HOST = re.compile(r"[^:]+://([^/?#]*@)?(\[[^\]]*\]|[^:/?#@]*)(:\d*)?([/?#].*)?", re.DOTALL)
+_RTSP = {"rtsp_flags": "prefer_tcp", "allowed_media_types": "video"}  # over UDP, lost packets smear the picture
 
 
 class Capture:
     def __init__(self, location: str, fps: float | None = None) -> None:
         location = url2pathname(location[len("file://") :]) if location.startswith("file://") else location
-        self._location = location
+        is_url = "://" in location
+        self._container = _open_url(location) if is_url else _open_file(location)
+        self._location = location if is_url else os.path.abspath(location)
+        stream = self._container.streams.video[0]
         self._rate_given = fps is not None
-        is_device = _DEVICE.fullmatch(location) is not None
-        if is_device:
-            self._capture = cv2.VideoCapture(int(location) if location.isdecimal() else location)
-        elif "://" in location:
-            self._capture = _open_url(location)
-        else:
-            self._capture = _open_file(location)
-            self._location = os.path.abspath(location)
-        if not self._capture.isOpened():
-            raise Unreachable(f"cannot open {'the device ' * is_device}{shown(location)}")
-        stated = self._capture.get(cv2.CAP_PROP_FPS)
-        self.fps = fps or (stated if 0 < stated <= 1000 else USUAL_FPS)
+        self.fps = fps or believable_rate(float(stream.average_rate or stream.guessed_rate or 0))
         # A web server can hold a finished file as well as a camera.
-        is_download = location.lower().startswith("http") and self._capture.get(cv2.CAP_PROP_FRAME_COUNT) > 1
-        self.live = not is_download and (is_device or not os.path.isfile(location))
-        self._times_out = self.live and not is_device
+        seconds = (self._container.duration or 0) / av.time_base
+        is_download = is_url and location.lower().startswith("http") and max(stream.frames, seconds * self.fps) > 1.5
+        self.live = not is_download and not os.path.isfile(location)
+        decoder = stream.codec_context
+        # Threads that each take a frame would hold back the only one of a URL that gives one picture.
+        decoder.thread_type = "SLICE" if self._container.format.name.endswith(("_pipe", "image2")) else "AUTO"
+        decoder.thread_count = min(cv2.getNumThreads(), _LIVE_THREADS if self.live else _MOST_THREADS)
+        packets = read_packets(self._container, stream, _TIMEOUT if self.live else math.inf)
+        # What a lost camera's decoder still holds is old, and would pass for new.
+        self._frames = decode(decoder, packets, flush=not self.live)
+        self._frame: av.VideoFrame | None = None
+        self._convert: Converter | None = None
 
     @staticmethod
     def recognises(location: str) -> int:
@@ -49,13 +52,13 @@ class Capture:
 
     @property
     def stamp(self) -> float | None:
-        stamped = self._location.lower().startswith(_STAMPED)
-        return self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 if stamped else None
+        frame = self._frame
+        if frame is None or frame.pts is None or not self._location.lower().startswith(_STAMPED):
+            return None
+        return float(frame.pts * (self._container.streams.video[0].time_base or 0))
 
     def times(self) -> Sequence[float]:
         """Not from the file's header, which can be wrong about its length and its rate."""
-        from streamreid_plugins.sources.packets import frame_stamps
-
         stamped = frame_stamps(self._location, _TIMEOUT)
         steady = np.arange(len(stamped)) / self.fps
         # Stamps that crowd together are a broken recorder's.
@@ -65,36 +68,58 @@ class Capture:
         return times
 
     def grab(self) -> bool:
-        # At each timeout OpenCV gives one of the old frames that its decoder still holds, and fails only after those.
-        began = time.monotonic()
-        return self._capture.grab() and not (self._times_out and time.monotonic() - began >= _TIMEOUT)
+        self._frame = next(self._frames, None)
+        if self._frame and not self._convert:
+            self._convert = Converter(self._frame)
+        return self._frame is not None
 
     def retrieve(self) -> np.ndarray:
-        decoded, image = self._capture.retrieve()
-        if not decoded:
-            raise Unreachable(f"cannot decode a frame of {shown(self._location)}")
-        return image
+        if self._frame and self._convert:
+            try:
+                return self._convert(self._frame)
+            except av.FFmpegError:
+                pass
+        raise Unreachable(f"cannot decode a frame of {shown(self._location)}")
 
     def close(self) -> None:
-        self._capture.release()
+        self._frames = iter(())
+        self._container.close()
 
 
-def _open_url(url: str) -> cv2.VideoCapture:
+def _open_url(url: str) -> av.container.InputContainer:
     if not _HOST.fullmatch(url):
         raise InputError(f"{shown(url)} is not a valid URL; in a password, write / as %2F, ? as %3F and # as %23")
-    timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 1000 * _TIMEOUT, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 1000 * _TIMEOUT]
-    return cv2.VideoCapture(url, cv2.CAP_FFMPEG, [*timeouts, cv2.CAP_PROP_N_THREADS, _LIVE_THREADS])
+    try:
+        container = av.open(url, timeout=_TIMEOUT, container_options=_RTSP if url.lower().startswith("rtsp") else None)
+    except av.ProtocolNotFoundError:
+        raise InputError(f"cannot open {shown(url)}: this FFmpeg does not know its protocol") from None
+    except av.FFmpegError as error:  # whose own text holds the password
+        cause = f"no answer within {_TIMEOUT:g} seconds" if isinstance(error, av.ExitError) else error.strerror
+        raise Unreachable(f"cannot open {shown(url)}: {cause}") from None
+    if not _has_video(container):
+        container.close()
+        raise Unreachable(f"cannot open {shown(url)}: it has no video that FFmpeg can decode")
+    return container
 
 
-def _open_file(location: str) -> cv2.VideoCapture:
+def _open_file(location: str) -> av.container.InputContainer:
     if not os.path.exists(location):
         # "admin:secret@host/stream" is a URL that lost its scheme.
         raise InputError(f"there is no video {shown('://' + location).removeprefix('://')}")
-    capture = cv2.VideoCapture(os.path.abspath(location), cv2.CAP_FFMPEG)  # or FFmpeg takes a:b.mp4 for a URL
+    try:
+        container = av.open(os.path.abspath(location))  # or FFmpeg takes a:b.mp4 for a URL
+    except av.FFmpegError as error:
+        raise InputError(f"{location} is not a video that FFmpeg can read: {error.strerror}") from error
+    if not _has_video(container):
+        container.close()
+        raise InputError(f"{location} is not a video that FFmpeg can read")
+    return container
+
+
+def _has_video(container: av.container.InputContainer) -> bool:
     # FFmpeg plays a text file as ANSI art, which would hide that the video and the tracks were swapped.
-    if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"ansi"):
-        raise InputError(f"{location} is not a video that OpenCV can read")
-    return capture
+    decoder = container.streams.video[0].codec_context if container.streams.video else None
+    return decoder is not None and decoder.name != "ansi"
 
 
 SOURCE = Capture

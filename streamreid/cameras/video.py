@@ -47,6 +47,10 @@ class Video(Protocol):
     def close(self) -> None: ...
 
 
+def believable_rate(stated: float) -> float:
+    return stated if 0 < stated <= 1000 else USUAL_FPS
+
+
 def open_video(location: str, fps: float | None = None) -> Video:
     if fps is not None and not 0.001 <= fps <= 10_000:
         raise InputError(f"the frame rate must be between 0.001 and 10,000, not {fps}")

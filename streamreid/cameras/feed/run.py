@@ -1,7 +1,6 @@
 """Runs each camera on a thread, until all have ended or the user stops them."""
 
 import logging
-import os
 import signal
 import threading
 from collections.abc import Mapping
@@ -30,8 +29,7 @@ def run_feeds(cameras: Mapping[str, CameraSettings], address: str, key: KeyPath,
     address = checked_address(address)
     logging.basicConfig(format="%(message)s")
     _log.setLevel(logging.INFO)
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # its warnings repeat FFmpeg's, less the cause
-    os.environ.setdefault("OPENCV_FFMPEG_IS_THREAD_SAFE", "1")  # or a camera that hangs keeps the others from opening
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # it warns at each try to open a device
     stop = threading.Event()
     failed: list[str] = []
 
