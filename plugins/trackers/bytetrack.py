@@ -20,7 +20,8 @@ class ByteTrack:
     def __init__(self, detect: Detector, fps: float) -> None:
         self._detect = detect
         # The library's 0.7 and 0.6 suit large detectors. The small ones that run on a CPU score people lower.
-        self._tracker = ByteTrackTracker(frame_rate=fps, track_activation_threshold=0.5, high_conf_det_threshold=0.4)
+        # Lower still, scraps of people at the picture's edge start tracks: see benchmarks/builtin_tracker.py.
+        self._tracker = ByteTrackTracker(frame_rate=fps, track_activation_threshold=0.6, high_conf_det_threshold=0.5)
 
     def update(self, image: np.ndarray, timestamp: float) -> Tracks:
         boxes, scores = self._detect(image)

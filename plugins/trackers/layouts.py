@@ -9,7 +9,8 @@ import numpy as np
 
 from streamreid_plugins.extractors.pixels import BGR_LEVELS, IMAGENET, RGB_FRACTIONS, Pixels
 
-LEAST_SCORE = 0.1  # ByteTrack uses weak detections to carry a track through an occlusion
+# ByteTrack uses weak detections to carry a track through an occlusion. Weaker ones than this carry it onto others.
+LEAST_SCORE = 0.25
 
 _STRIDES = (8, 16, 32)
 _MOST_DETECTIONS = 1000  # an output with more rows than this holds anchors, not finished detections

@@ -16,7 +16,7 @@ from streamreid_plugins.trackers.layouts import LAYOUTS, LEAST_SCORE, Found, rec
 
 _USUAL_SIDE = 640  # for an export that takes any size and names none
 _PADDING = 114  # the grey that YOLO is trained with
-_OVERLAP = 0.6
+_OVERLAP = 0.45  # of their union; with more allowed, one person often keeps two boxes and so two tracks
 _TASKS = ("detect", "segment", "pose")
 
 
