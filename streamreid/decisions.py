@@ -113,3 +113,11 @@ class Match(Struct, frozen=True):
 
     person: Person
     confidence: float
+
+
+class Duplicate(Struct, frozen=True):
+    """Two identities that may be one person."""
+
+    one: Person
+    other: Person
+    confidence: float

@@ -18,6 +18,7 @@ from streamreid.errors import InputError
 from streamreid.features.describer import Describer, Samples, from_embeddings
 from streamreid.identity import assignment, hindsight
 from streamreid.identity.appearance.fusion import Fusion
+from streamreid.identity.corrections import Corrections
 from streamreid.identity.evidence.swaps import Swap
 from streamreid.identity.gallery.saved import Saved
 from streamreid.identity.gallery.stays import Stay
@@ -64,6 +65,7 @@ class Engine:
         self._site = Site(self.settings, self.describer, tuning)
         self.clock = self._site.clock
         self.people = People(self._site)
+        self.corrections = Corrections(self._site)
         self.saved = Saved(self._site)
         self.skipped: Counter[str] = Counter()
         """Boxes of which no crop could be taken, by reason."""

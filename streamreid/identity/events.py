@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Literal
 
-from streamreid.decisions import Decision, Event, Evidence
+from streamreid.decisions import Decision, Event, Evidence, Status
 from streamreid.identity.gallery.changes import Change, Dropped, Merged, Moved
 from streamreid.identity.gallery.stays import Identity, Span
 from streamreid.identity.tracking.following import Track
@@ -39,18 +39,22 @@ class Events:
     def named(self, identity: Identity) -> None:
         self._queue.append(Event("named", self.timestamp, identity.number, name=identity.name))
 
-    def changed(self, change: Change) -> None:
+    def changed(self, change: Change, confidence: float = 0.0, confirmed: bool = False) -> None:
+        """The confidence is that of a stay which has moved."""
         if isinstance(change, Merged):
             self._queue.append(Event("merged", self.timestamp, change.target.number, change.source, change.target.name))
         elif isinstance(change, Dropped):
             self._queue.append(Event("forgotten" if change.forgotten else "expired", self.timestamp, change.number))
         else:
-            self._revised(change.span, change.previous, change.stay.identity if isinstance(change, Moved) else None)
+            person = change.stay.identity if isinstance(change, Moved) else None
+            self._revised(change.span, change.previous, person, "confirmed" if confirmed else "tentative", confidence)
 
-    def _revised(self, span: Span, previous: int | None, person: Identity | None) -> None:
+    def _revised(
+        self, span: Span, previous: int | None, person: Identity | None, status: Status, confidence: float
+    ) -> None:
         assert span.track
         run, track_id = span.track
-        decision = Decision(track_id, person.number, "tentative", name=person.name) if person else Decision(track_id)
+        decision = Decision(track_id, person.number, status, confidence, person.name) if person else Decision(track_id)
         self._queue.append(
             Event(
                 "revised" if person else "retracted", self.timestamp, decision.identity, previous, decision.name,

@@ -38,6 +38,9 @@ def review(
     settled = (table.pinned[rows] | (ages > tuning.hindsight) | (weights == 0)) & (numbers > 0)
     named = np.array([bool(each.identity and each.identity.name) for each in stays]) & settled
     terms = judge.terms(rows, rows)
+    for person in dict.fromkeys(each.identity for each in stays):
+        for other in person.apart if person else ():
+            terms[:, :, CLASHES] += np.outer(settled & (numbers == other.number), settled & (numbers == person.number))  # type: ignore[union-attr]
     labels, same = _regroup(terms, weights, ages, numbers, settled, named, judge.eagerness, judge.late, tuning.array)
     # A short stay that is like nobody is a brief visitor. One that might be someone known is too poor to judge.
     doubtful = not all(answer.clashes for answer in rivals)

@@ -1,5 +1,6 @@
 """Lists, enrols, names, merges and forgets people."""
 
+from collections.abc import Container
 from math import exp
 
 import numpy as np
@@ -26,6 +27,12 @@ class People:
 
     def __len__(self) -> int:
         return len(self._roster)
+
+    def __contains__(self, identity: int) -> bool:
+        return identity in self._roster
+
+    def names(self) -> dict[int, str | None]:
+        return {number: person.name for number, person in self._roster.named.items()}
 
     def identities(self) -> list[int]:
         return sorted(self._roster)
@@ -134,13 +141,20 @@ class People:
             site.publish(watch)
         site.unlearn([source for source in sources if self._gallery.people_seen_by(source) < _POOLED])
 
-    def search(self, samples: Samples, count: int = 10) -> list[Match]:
+    def search(self, samples: Samples, count: int = 10, among: Container[int] | None = None) -> list[Match]:
         """The people most like the pictures, which all show one person; the likeliest first."""
-        return [Match(self.get(person.number), chance) for chance, person in self._ranked(self._looks(samples), count)]
+        ranked = self._ranked(self._looks(samples), count, among=among)
+        return [Match(self.get(person.number), chance) for chance, person in ranked]
 
-    def _ranked(self, looks: list[Look], count: int, without: Identity | None = None) -> list[tuple[float, Identity]]:
+    def _ranked(
+        self, looks: list[Look], count: int, without: Identity | None = None, among: Container[int] | None = None
+    ) -> list[tuple[float, Identity]]:
         """By looks alone. The pictures are taken to show someone of the gallery as likely as not."""
-        (found,) = self._site.likenesses([max(looks, key=lambda look: look.weight)], 8 * count + 40)
+        rows = None
+        if among is not None:
+            people = (self._roster[number] for number in self.identities() if number in among)
+            rows = np.array([stay.row for person in people for stay in person.stays], np.int64)
+        (found,) = self._site.likenesses([max(looks, key=lambda look: look.weight)], 8 * count + 40, candidates=rows)
         ratios = [(exp(min(ratio, 50.0)), person) for person, ratio in found.items() if person is not without]
         total = sum(ratio for ratio, _ in ratios) + len(self)
         return sorted(((ratio / total, person) for ratio, person in ratios), key=lambda pair: -pair[0])[:count]

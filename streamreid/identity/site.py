@@ -7,6 +7,7 @@ from streamreid.decisions import Decision
 from streamreid.errors import InputError
 from streamreid.features.describer import Describer
 from streamreid.features.tone import Tone
+from streamreid.identity import assignment
 from streamreid.identity.agenda import Agenda
 from streamreid.identity.appearance.looks import Look
 from streamreid.identity.appearance.metric import Metric
@@ -122,13 +123,15 @@ class Site:
         self.metric.unlearn(views, looks.raw[rows], looks.views[rows])
         self.learner.restart()
 
-    def likenesses(self, looks: list[Look], nearest: int, without: Stay | None = None) -> list[dict[Identity, float]]:
-        """For each look, the log likelihood ratio of the people who are most like the first.
+    def likenesses(
+        self, looks: list[Look], nearest: int, without: Stay | None = None, candidates: np.ndarray | None = None
+    ) -> list[dict[Identity, float]]:
+        """For each look, the log likelihood ratio of the people who are most like the first, or who have these rows.
 
         Looks that were taken from a stay are compared `without` it. They are compared with each other only, so their
         rarity is left out.
         """
-        gallery, result, candidates = self.gallery, [], None
+        gallery, result = self.gallery, []
         for look in looks:
             probe = gallery.anchor(look)
             if candidates is None:
@@ -152,6 +155,10 @@ class Site:
         for change in changes:
             if isinstance(change, Moved) and change.stay.live:
                 self.publish(self.watch_of(change.stay), (answers or {}).get(change.stay))
+            elif isinstance(change, Moved) and change.stay.identity:
+                confidence = self._confidence(change.stay, change.stay.identity)
+                sure = assignment.is_sure(confidence, self.settings.false_match_rate, self.tuning)
+                self.events.changed(change, confidence, sure)
             else:
                 self.events.changed(change)
             if isinstance(change, Merged):
@@ -167,6 +174,12 @@ class Site:
                 self.end([self.watch_of(stay).track for stay in lost])
                 for change in exclusion.separate(self.gallery, person):
                     self.events.changed(change)
+
+    def _confidence(self, stay: Stay, person: Identity) -> float:
+        """That an ended stay is the person to whom it has just gone."""
+        if self.gallery.is_pinned(stay):
+            return 1.0
+        return assignment.chances(self.answers(stay), person, len(person.stays) > 1, 0, self.tuning)[0]
 
     def publish(self, watch: Watch, answers: list[Answer] | None = None) -> None:
         """Bring a track's decision up to date. A change of identity or status is an event."""

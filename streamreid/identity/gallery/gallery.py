@@ -57,6 +57,7 @@ class Gallery:
         rest, ends = self.open(track, self.table.camera(stay)), self.table.ends
         ends[rest.row, ENTRY], ends[rest.row, EXIT] = sights[1], ends[stay.row, EXIT]
         ends[stay.row, EXIT] = sights[0]
+        self.table.reach(stay, self.table.span(rest).first)
         self.close(stay)
         self._attach(rest, stay.identity)
         return rest
@@ -85,9 +86,19 @@ class Gallery:
 
     def name(self, identity: Identity, name: str | None) -> None:
         """A name goes with the person's best stay, should hindsight ever part their stays."""
-        if name is not None and not any(map(self.is_pinned, identity.stays)):
-            self.pin(max(identity.stays, key=lambda stay: self.table.looks.weights[stay.row]))
+        if name is not None:
+            self._hold(identity)
         self.roster.set_name(identity, name)
+
+    def keep_apart(self, one: Identity, other: Identity) -> None:
+        """Hindsight never joins the pinned stays of the two."""
+        self._hold(one)
+        self._hold(other)
+        self.roster.keep_apart(one, other)
+
+    def _hold(self, identity: Identity) -> None:
+        if not any(map(self.is_pinned, identity.stays)):
+            self.pin(max(identity.stays, key=lambda stay: self.table.looks.weights[stay.row]))
 
     def spans(self, identity: Identity) -> list[Span]:
         """Where and when a person was, oldest first."""
@@ -152,6 +163,8 @@ class Gallery:
         self.roster.touch(target, source.seen)
         if target.name is None and source.name is not None:
             self.roster.set_name(target, source.name)
+        for other in source.apart - {target}:
+            self.roster.keep_apart(target, other)
         self.roster.remove(source)
         return Merged(source.number, target)
 

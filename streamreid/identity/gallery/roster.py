@@ -1,13 +1,13 @@
 """The identities: their numbers and names, who has changed, and who is due to expire."""
 
 import heapq
-import unicodedata
 from collections import deque
 from itertools import islice
 
 from streamreid.errors import InputError
 from streamreid.identity.gallery.stays import Identity
 from streamreid.identity.tracking.clock import SiteClock
+from streamreid.names import plain
 from streamreid.settings import Settings
 
 NAMED = 10_000
@@ -32,11 +32,24 @@ class Roster(dict[int, Identity]):
         return identity
 
     def remove(self, identity: Identity) -> None:
+        for other in identity.apart:
+            other.apart.discard(identity)
+            self.touch(other)
         del self[identity.number]
         self.named.pop(identity.number, None)
         self.changed.pop(identity.number, None)
         self.removed.append(identity.number)
-        identity.name, identity.past = None, []
+        identity.name, identity.past, identity.apart = None, [], set()
+
+    def keep_apart(self, one: Identity, other: Identity) -> None:
+        for person, from_whom in ((one, other), (other, one)):
+            person.apart.add(from_whom)
+            self.touch(person)
+
+    def take_number(self) -> int:
+        """For someone who is not in the gallery."""
+        self.next_number += 1
+        return self.next_number - 1
 
     def find(self, number: int) -> Identity:
         if number not in self:
@@ -57,8 +70,8 @@ class Roster(dict[int, Identity]):
 
     def called(self, name: str) -> Identity | None:
         """The first person to have been given a name, whatever its letter case and spacing."""
-        wanted = _plain(name)
-        return next((person for person in self.named.values() if _plain(person.name or "") == wanted), None)
+        wanted = plain(name)
+        return next((person for person in self.named.values() if plain(person.name or "") == wanted), None)
 
     def check_room_for_name(self) -> None:
         if len(self.named) >= NAMED:
@@ -101,7 +114,3 @@ class Roster(dict[int, Identity]):
                 return person
             heapq.heappush(queue, (person.seen, number))
         return None
-
-
-def _plain(name: str) -> list[str]:
-    return unicodedata.normalize("NFC", name).casefold().split()

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from streamreid.decisions import Person, Sighting
 from streamreid.errors import StreamReidError
 from streamreid.features.extractor import without_weights
 from streamreid.identity.appearance.looks import Look
@@ -39,6 +40,7 @@ class _Person(Struct):
     appearances: list[_Look]
     stays: list[tuple[str, float, float, float, float]]
     """Camera; start and end on the site's timeline; first and last timestamp."""
+    apart: list[int] = []
 
 
 class _Camera(Struct):
@@ -76,6 +78,18 @@ def _views(camera: int) -> slice:
     return slice(view_of(camera, False), view_of(camera, True) + 1)
 
 
+def people_in(records: Iterable[bytes]) -> list[Person]:
+    """Everyone in some saved records, with no regard to expiry."""
+    try:
+        people = [msgspec.msgpack.decode(record, type=_Person) for record in records]
+    except msgspec.DecodeError as error:
+        raise StreamReidError(f"the saved gallery is damaged: {error}") from error
+    return [
+        Person(each.identity, each.name, len(each.appearances), tuple(Sighting(s[0], s[3], s[4]) for s in each.stays))
+        for each in people
+    ]
+
+
 class Saved:
     def __init__(self, site: Site) -> None:
         self._site, self._gallery, self._roster = site, site.gallery, site.gallery.roster
@@ -87,6 +101,10 @@ class Saved:
     @property
     def next_identity(self) -> int:
         return self._roster.next_number
+
+    def skip_to(self, number: int) -> None:
+        """Give no number below this one."""
+        self._roster.next_number = max(self._roster.next_number, number)
 
     def take_changes(self, limit: int | None = None) -> tuple[dict[int, bytes], list[int]]:
         """The records of up to `limit` changed people, the longest waiting first, and all who were removed."""
@@ -102,8 +120,9 @@ class Saved:
             if weight:
                 looks.append(_Look(camera, bool(view & 1), weight, _pack(table.looks.raw[stay.row]), times, commonness))
         stays = [(s.camera, s.start, s.end, s.first.timestamp, s.last.timestamp) for s in self._gallery.spans(person)]
+        apart = sorted(other.number for other in person.apart)
         return msgspec.msgpack.encode(
-            _Person(person.number, person.name, self.space, site.metric.parts, person.seen, looks, stays)
+            _Person(person.number, person.name, self.space, site.metric.parts, person.seen, looks, stays, apart)
         )
 
     def site(self) -> bytes:
@@ -139,9 +158,11 @@ class Saved:
                 roster.expired = max(learned.people - len(people), 0)
             for person in people:
                 self._restore_person(person)
+            for one, other in ((each.identity, other) for each in people for other in each.apart if other in roster):
+                roster.keep_apart(roster[one], roster[other])
         except (msgspec.DecodeError, ValueError, IndexError) as error:
             raise StreamReidError(f"the saved gallery is damaged: {error}") from error
-        roster.next_number = max(roster.next_number, next_identity)
+        self.skip_to(next_identity)
         roster.changed = dict.fromkeys(renamed)
         self._site.clock.wait(max(downtime, 0.0) + 1e-3)
         self._site.expire(len(people))

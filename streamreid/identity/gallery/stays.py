@@ -66,6 +66,8 @@ class Identity:
     stays: list[Stay] = field(default_factory=list)
     past: list[Span] = field(default_factory=list)
     """Older stays, whose looks are now in anchors."""
+    apart: set[Identity] = field(default_factory=set)
+    """Those whom an operator has declared to be someone else."""
 
 
 class Group(NamedTuple):

@@ -80,9 +80,13 @@ class Table:
         _extend(self.ends, rows, sights, slots)
 
     def end_before(self, stay: Stay, later: Span) -> None:
+        self.times[stay.row, EXIT] = nextafter(later.start, -inf)
+        self.reach(stay, later.first)
+
+    def reach(self, stay: Stay, frame: Mark) -> None:
+        """End a stay just short of a frame, so that callers who keep times and not frames are left with no sliver."""
         end = self.ends[stay.row, EXIT]
-        end["time"], end["lap"] = nextafter(later.start, -inf), later.first.lap
-        end["timestamp"] = nextafter(later.first.timestamp, -inf)
+        end["lap"], end["timestamp"] = frame.lap, nextafter(frame.timestamp, -inf)
 
     def fold(self, stay: Stay, into: Stay) -> None:
         """Make one anchor cover another's times too and, if they are of one view, its look."""

@@ -42,6 +42,11 @@ class Moment(NamedTuple):
     sights: list[tuple]
 
 
+def timeout_after(step: float) -> float:
+    """The seconds for which a camera's tracks may go unseen, if its last two frames were a `step` apart."""
+    return min(max(TIMEOUT, _SPARSE_STEPS * step), _LONGEST_TIMEOUT)
+
+
 class Follower:
     def __init__(self, camera: str, tuning: Tuning) -> None:
         self._camera, self._tuning = camera, tuning
@@ -72,7 +77,7 @@ class Follower:
         """Move on to the next frame. Returns the tracks that have timed out, which the caller must `end`."""
         self._step = step = self.pace(step)
         self.beat += step
-        timeout, self.timeout = self.timeout, min(max(TIMEOUT, _SPARSE_STEPS * step), _LONGEST_TIMEOUT)
+        timeout, self.timeout = self.timeout, timeout_after(step)
         if step > timeout:
             return list(self.tracks.values())
         excess = len(self.tracks) - limits.LIVE_TRACKS_PER_CAMERA
