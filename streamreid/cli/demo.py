@@ -7,7 +7,9 @@ import typer
 
 
 def demo(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the picture goes.")] = Path("streamreid-demo"),
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the picture and the report go.")] = Path(
+        "streamreid-demo"
+    ),
     web: Annotated[
         int | None,
         typer.Option(metavar="PORT", min=0, max=65_535, help="Show it in the console, in real time, until Ctrl-C."),

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from streamreid.cli import visit_options
 from streamreid.cli.service_options import Address, Key
 from streamreid.errors import InputError
 from streamreid.service.addresses import DEFAULT_ADDRESS
@@ -99,8 +100,19 @@ def merge(
 
 
 @gallery.command()
+def detach(
+    visit: Annotated[int, typer.Argument(min=0, help="A visit's id, as `streamreid visits` shows it.")],
+    address: Address = DEFAULT_ADDRESS,
+    key: Key = None,
+) -> None:
+    """Declare that a visit was not its person. It gets a new number, which the engine keeps apart from theirs."""
+    with _client(address, key) as client:
+        print(f"visit {visit} is now person {client.detach(visit)}")
+
+
+@gallery.command()
 def forget(identity: Identity, address: Address = DEFAULT_ADDRESS, key: Key = None) -> None:
-    """Erase a person from memory and from disk."""
+    """Erase a person and their visits from memory and from disk."""
     with _client(address, key) as client:
         client.forget(identity)
     print(f"forgot person {identity}")
@@ -110,18 +122,24 @@ def forget(identity: Identity, address: Address = DEFAULT_ADDRESS, key: Key = No
 def search(
     pictures: Annotated[list[Path], typer.Argument(help=_PICTURES)],
     count: Annotated[int, typer.Option(min=1, help="How many candidates to show.")] = 10,
+    start: visit_options.From = None,
+    end: visit_options.To = None,
+    camera: visit_options.Cameras = None,
     json: Json = False,
     address: Address = DEFAULT_ADDRESS,
     key: Key = None,
 ) -> None:
     """Find the people who look most like a picture, with when and where they were seen."""
+    from streamreid.visits.times import bounds
+
+    since, until = bounds(start, end, None)
     with _client(address, key) as client:
-        matches = client.search(_read(pictures), count)
+        matches = client.search(_read(pictures), count, start=since, end=until, cameras=camera or ())
     if json:
         _print_json(matches)
     else:
         rows = [[f"{match.confidence:.0%}", *_row(match.person)] for match in matches]
-        _print_table(["confidence", "identity", "name", "samples", "seen"], rows)
+        _print_table(["confidence", "identity", "name", "samples", "seen"], rows, "there is nobody to compare with")
 
 
 def _client(address: str, key: Path | None) -> "Client":
@@ -150,16 +168,10 @@ def _row(person: "Person") -> list[str]:
     return [str(person.identity), person.name or "", str(person.samples), ", ".join(seen)]
 
 
-def _print_table(header: list[str], rows: list[list[str]]) -> None:
-    from streamreid.service.text import printable
+def _print_table(header: list[str], rows: list[list[str]], empty: str = "the gallery is empty") -> None:
+    from streamreid.service.text import table
 
-    if not rows:
-        print("the gallery is empty")
-        return
-    table = [[printable(cell) for cell in row] for row in [header, *rows]]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for row in table:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(table(header, rows) if rows else empty)
 
 
 def _print_json(value: Any) -> None:

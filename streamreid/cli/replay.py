@@ -18,7 +18,9 @@ def replay(
         list[tuple[str, str, str]],
         Option(metavar="NAME VIDEO TRACKS", help="A camera's name, its video and its tracks. Repeat for each camera."),
     ],
-    out: Annotated[Path, Option(metavar="DIR", help="Where to write NAME.txt and NAME.live.txt.")],
+    out: Annotated[
+        Path, Option(metavar="DIR", help="Where to write NAME.txt, NAME.live.txt, visits.csv and report.html.")
+    ],
     model: Annotated[Path | None, Option(metavar="FILE", help="A re-identification network, as ONNX.")] = None,
     config: Annotated[Path | None, Option(metavar="FILE", help="The settings file.")] = None,
     render: Annotated[bool, Option("--render", help="Also write annotated videos and contact sheets.")] = False,
@@ -46,11 +48,16 @@ def replay(
     from streamreid.replay.recording import load_recording
     from streamreid.replay.run import run_replay
     from streamreid.replay.summary import summary
+    from streamreid.replay.visit_files import visit_files
     from streamreid.service.text import printable
     from streamreid.settings import Settings, read_table
     from streamreid.tracks import ReadOptions
+    from streamreid.visits.places import read_places
+    from streamreid.visits.recorder import Recorder
 
     settings = read_table(config, "identity", Settings)
+    dated = start_seconds(start)
+    recorder = Recorder(read_places(config), dated or 0.0)
     names = [name for name, *_ in camera]
     folder = OutputFolder(out, names, [path for _, *paths in camera for path in paths], render)
     options = ReadOptions(track_format, first_frame, frame_column, person_class, sensor)
@@ -59,7 +66,7 @@ def replay(
         raise InputError(f"--track-size: there is no camera {min(unknown)!r}")
     geometry = {name: Geometry(sizes.get(name, sizes.get("")), box_origin) for name in names}
     recordings = [
-        load_recording(name, video, Path(tracks), options, fps=fps, start=start_seconds(start), geometry=geometry[name])
+        load_recording(name, video, Path(tracks), options, fps=fps, start=dated, geometry=geometry[name])
         for name, video, tracks in camera
     ]
     folder.replaceable()  # or refuses, before the work is done
@@ -75,15 +82,17 @@ def replay(
                 sampler_for = partial(cluster.sampler, features=settings.features, model=model)
             began = time.perf_counter()
             progress = stack.enter_context(tqdm(total=frames, desc="replay", unit="frame", disable=None))
-            outcomes = run_replay(engine, recordings, sampler_for, progress.update)
+            outcomes = run_replay(engine, recordings, sampler_for, progress.update, recorder)
             seconds = time.perf_counter() - began
-        folder.write(outcomes)
+        footage = max(recording.times[-1] + 1 / recording.fps for recording in recordings)
+        folder.write(outcomes, visit_files(recorder, settings.max_age, dated, footage))
         if render:
             with tqdm(total=frames, desc="render", unit="frame", disable=None) as progress:
                 rendering.render(outcomes, folder, progress.update)
     except OSError as error:
         raise StreamReidError(f"cannot write to {out}: {error}") from error
     print(summary(outcomes, engine.skipped, seconds))
-    print(f"Wrote NAME.txt, NAME.live.txt{', NAME.annotated.mp4 and identities.jpg' * render} to {out}")
+    pictures = "NAME.annotated.mp4, identities.jpg, " * render
+    print(f"Wrote NAME.txt, NAME.live.txt, {pictures}visits.csv and report.html to {out}")
     for file in folder.left_over():
         print(printable(f"{file} is from an earlier replay, and its numbers mean other people"))

@@ -41,6 +41,8 @@ def serve(
 
     from streamreid.service.config import Config, ServiceSettings
     from streamreid.settings import Settings, read_table
+    from streamreid.visits.places import read_places
+    from streamreid.visits.settings import VisitSettings
 
     flags = {
         "address": address,
@@ -54,7 +56,8 @@ def serve(
     }
     given = {name: value for name, value in flags.items() if value is not None}
     service = replace(read_table(config, "service", ServiceSettings), **given)
-    whole = Config(service, read_table(config, "identity", Settings), model)
+    visits = read_table(config, "visits", VisitSettings)
+    whole = Config(service, read_table(config, "identity", Settings), model, visits, read_places(config))
     logging.basicConfig(format="%(asctime)s %(message)s")
     if ray:
         registry.load("clusters", "ray")(ray).serve(whole, _stop_on_signal(), _announce)

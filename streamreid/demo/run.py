@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from itertools import takewhile
+from math import ceil, floor
 from pathlib import Path
 
 from numba.core import event as numba_events
@@ -19,8 +20,11 @@ from streamreid.service.client import Client
 from streamreid.service.config import Config, ServiceSettings
 from streamreid.service.server import Server
 from streamreid.service.subscriber import Notice, Subscriber
+from streamreid.visits.page import page
+from streamreid.visits.tables import report_as_text
 
 SECONDS = 4 * ROUND  # of the scene that are scored and pictured
+_AWAY = 5.0  # seconds; the scene is short
 _PATIENCE = 30.0  # seconds; a busy machine then slows the demo down, and sheds nothing
 
 
@@ -47,6 +51,7 @@ def run_demo(out: Path, web: int | None = None) -> None:
             shots = _in_real_time(shots)
         _say("")
         finished = _play_and_report(site, takewhile(lambda shot: shot.timestamp < SECONDS, shots), out / "demo.png")
+        _report_visits(site.clients[CAMERAS[0]], out / "report.html")
         if finished and web is not None:
             _say(f"\nThe scene goes on at {server.console_url}\n")
             for shot in shots:
@@ -92,6 +97,19 @@ def _play_and_report(site: _Site, shots: Iterable[Shot], picture: Path) -> bool:
         save_picture(picture, album.picture(identities))
         _say(f"Picture: {text.printable(picture)}")
     return finished
+
+
+def _report_visits(client: Client, path: Path) -> None:
+    visits = client.visits()
+    if not visits:
+        return
+    start, end = floor(visits[0].first), ceil(max(visit.last for visit in visits))
+    report = client.report(start, max(end, start + 1), away=_AWAY)
+    try:
+        path.write_text(page(report), "utf-8")
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}; choose another --out") from error
+    _say(f"\nWho came, as `streamreid report` tells it:\n{report_as_text(report)}\nReport: {text.printable(path)}")
 
 
 def _in_real_time(shots: Iterable[Shot]) -> Iterator[Shot]:

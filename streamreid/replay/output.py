@@ -3,7 +3,7 @@
 import heapq
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import zip_longest
 from operator import itemgetter
@@ -12,6 +12,7 @@ from pathlib import Path
 from streamreid.cameras.geometry import resized
 from streamreid.errors import InputError
 from streamreid.replay.run import FrameIdentities, Outcome
+from streamreid.replay.visit_files import REPORT, VISITS, is_ours
 from streamreid.tracks import mot_line
 
 # What some file system forbids or a shell misreads, and the escape character itself.
@@ -67,8 +68,8 @@ class OutputFolder:
         pairs = ((self.path / f"{stem}{_FINAL}", self.path / f"{stem}{_LIVE}") for stem in stems)
         return [final for final, live in pairs if _are_results(final, live)]
 
-    def write(self, outcomes: Sequence[Outcome]) -> None:
-        """Write the rows, and remove the pictures of the replay that they replace."""
+    def write(self, outcomes: Sequence[Outcome], visits: Mapping[str, bytes]) -> None:
+        """Write the rows and the files of visits, and remove the pictures of the replay that they replace."""
         replaced = self.replaceable()  # again, as a replay can take hours
         parts: dict[Path, Path] = {}
         try:
@@ -78,6 +79,9 @@ class OutputFolder:
                     part = parts[path] = path.with_name(f".{os.getpid()}-{len(parts)}.part")
                     with part.open("w", encoding="ascii") as file:
                         file.writelines(f"{line}\n" for line in _lines(outcome, identities))
+            for name, content in visits.items():
+                parts[self.path / name] = self.path / f".{os.getpid()}-{len(parts)}.part"
+                parts[self.path / name].write_bytes(content)
             for path in replaced - parts.keys():
                 path.unlink(missing_ok=True)
             for path, part in parts.items():
@@ -99,6 +103,8 @@ class OutputFolder:
         again = [camera for camera in self._cameras if _are_results(self.final(camera), self.live(camera))]
         earlier = {name(camera) for camera in again for name in (self.final, self.live)}
         wanted = [name(camera) for camera in self._cameras for name in (self.final, self.live)]
+        wanted += (reports := [self.path / VISITS, self.path / REPORT])
+        earlier |= {file for file in reports if (again or self.left_over()) and is_ours(file)}
         sheets = [file for file in self.sheets.glob("*.jpg") if _SHEET.fullmatch(file.name)]
         if self.sheets.is_dir() and (again or self.left_over()):
             earlier |= {*map(self.video, again), self.overview, *sheets}

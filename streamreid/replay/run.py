@@ -12,6 +12,7 @@ from streamreid.identity.history import History
 from streamreid.replay.recording import Recording
 from streamreid.replay.sampler import FrameDescriber, Sampler, ThreadSampler
 from streamreid.tracks import Row, tracks_of
+from streamreid.visits.recorder import Recorder
 
 FrameIdentities = dict[TrackId | None, int | None]
 """The identity of each track in one frame."""
@@ -38,6 +39,7 @@ def run_replay(
     recordings: Sequence[Recording],
     sampler_for: Callable[[Recording], Sampler] | None = None,
     on_frame: Callable[[], object] = lambda: None,
+    recorder: Recorder | None = None,
 ) -> list[Outcome]:
     """Decide every frame. The cameras start at the same moment, and frames of equal time go in the order given."""
 
@@ -48,7 +50,7 @@ def run_replay(
     outcomes = [Outcome(recording) for recording in recordings]
     with ExitStack() as stack:
         samplers = [stack.enter_context(closing((sampler_for or local)(recording))) for recording in recordings]
-        cameras = [_frames(engine, history, *pair) for pair in zip(outcomes, samplers, strict=True)]
+        cameras = [_frames(engine, history, recorder, *pair) for pair in zip(outcomes, samplers, strict=True)]
         waiting = sorted((next(camera), place) for place, camera in enumerate(cameras))
         while waiting:
             _, place = heapq.heappop(waiting)
@@ -61,8 +63,16 @@ def run_replay(
     return outcomes
 
 
-def _frames(engine: Engine, history: History, outcome: Outcome, sampler: Sampler) -> Iterator[float]:
+def _frames(
+    engine: Engine, history: History, recorder: Recorder | None, outcome: Outcome, sampler: Sampler
+) -> Iterator[float]:
     """Starts on a frame's crops, yields its time, and decides it when resumed: other cameras run in between."""
+
+    def pass_on_events() -> None:
+        history.apply(events := engine.take_events())
+        if recorder:
+            recorder.apply(events)
+
     recording = outcome.recording
     stride = Stride(recording.fps)
     for index, time in enumerate(recording.times):
@@ -82,7 +92,9 @@ def _frames(engine: Engine, history: History, outcome: Outcome, sampler: Sampler
             outcome.described += len(plan.wanted)
         decisions = engine.decide(plan)
         history.record(recording.camera, time, decisions)
-        history.apply(engine.take_events())
+        if recorder:
+            recorder.record(plan, recording.size, decisions)
+        pass_on_events()
         outcome.live.append({decision.track_id: decision.identity for decision in decisions})
     engine.end_camera(recording.camera)
-    history.apply(engine.take_events())
+    pass_on_events()

@@ -8,6 +8,8 @@ from msgspec import Meta, Struct
 
 from streamreid.service.addresses import DEFAULT_ADDRESS
 from streamreid.settings import Settings
+from streamreid.visits.places import Places
+from streamreid.visits.settings import VisitSettings
 
 Port = Annotated[int, Meta(ge=0, le=65_535)]
 
@@ -38,3 +40,5 @@ class Config(Struct, frozen=True):
     service: ServiceSettings = ServiceSettings()
     identity: Settings = Settings()
     model: str | None = None
+    visits: VisitSettings = VisitSettings()
+    places: Places = Places()

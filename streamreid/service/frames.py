@@ -21,9 +21,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from streamreid import crops, limits
+from streamreid.decisions import Decision
 from streamreid.errors import InputError
 from streamreid.features.describer import from_embeddings
 from streamreid.identity.engine import Engine
+from streamreid.identity.tracking.sampling import Plan
 from streamreid.service import protocol
 from streamreid.service.claims import Claim
 from streamreid.service.logs import QuietLog
@@ -102,6 +104,7 @@ class Frames:
     def __init__(self, engine: Engine, pool: Pool | None, shell: Shell, tally: Tally, log: QuietLog) -> None:
         self._engine, self._pool, self._shell, self._tally, self._log = engine, pool, shell, tally, log
         self.on_crops: Callable[[protocol.Frame, list[int], np.ndarray], None] | None = None
+        self.on_decisions: Callable[[Plan, tuple[int, int] | None, list[Decision]], None] | None = None
         self._lanes: dict[str, Lane] = {}
         self._open: dict[str, Lane] = {}  # those with a frame in progress
         self._asked: dict[str, tuple[float, int]] = {}  # by camera: when, and how many crops count
@@ -272,6 +275,8 @@ class Frames:
         decisions = engine.decide(job.plan, keep_up=False)
         decided = monotonic()
         self._close(lane)
+        if self.on_decisions:
+            self.on_decisions(job.plan, frame.size, decisions)
         self._shell.publish()
         published = monotonic()
         timing.search, timing.publish = matched - described, published - decided

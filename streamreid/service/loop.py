@@ -18,11 +18,14 @@ from streamreid.identity.engine import Engine
 from streamreid.service import protocol
 from streamreid.service.desk import Desk
 from streamreid.service.frames import Frames, Pool
+from streamreid.service.logbook import Logbook
 from streamreid.service.logs import QuietLog
 from streamreid.service.metrics import Tally
 from streamreid.service.saver import Exhausted, Saver
 from streamreid.service.sockets import Answer, Sockets
 from streamreid.service.thumbnails import Thumbnails
+from streamreid.service.visit_desk import VisitDesk
+from streamreid.visits.drawn import DrawnPlaces
 
 _SLICE = 0.001  # seconds of turns between looks at the socket
 _TICK = 0.05  # seconds between checks of deadlines
@@ -41,7 +44,9 @@ class Loop:
         engine: Engine,
         sockets: Sockets,
         saver: Saver | None,
-        thumbnails: Thumbnails | None,
+        logbook: Logbook,
+        places: DrawnPlaces,
+        thumbnails: Thumbnails,
         frame_pool: Pool | None,
         picture_pool: Pool,
         log: QuietLog,
@@ -49,8 +54,10 @@ class Loop:
         self._engine, self._sockets, self._saver, self._thumbnails, self._log = engine, sockets, saver, thumbnails, log
         self.tally = Tally()
         self._frames = Frames(engine, frame_pool, self, self.tally, log)
-        self._frames.on_crops = thumbnails.hold if thumbnails else None
-        self._desk = Desk(engine, self._frames, picture_pool, self, saver, thumbnails)
+        self._frames.on_crops = thumbnails.hold
+        self._frames.on_decisions = logbook.recorder.record if logbook.recording else None
+        self._logbook, self._visit_desk = logbook, VisitDesk(logbook, places, self)
+        self._desk = Desk(engine, self._frames, picture_pool, self, saver, self._visit_desk, thumbnails)
         self._posted: deque[Callable[[], None]] = deque()
         self._bell, self._ringer = socket.socketpair()
         self._ringer.setblocking(False)
@@ -105,11 +112,11 @@ class Loop:
             self._saver.reserve()
         if events := self._engine.take_events():
             self._sockets.publish(events)
+            self._logbook.recorder.apply(events)
+            for event in events:
+                self._thumbnails.apply(event)
             if self._saver and (merged := {e.previous: e.identity for e in events if e.kind == "merged"}):
                 self._saver.commit_merges(merged)  # type: ignore[arg-type]
-            if self._thumbnails:
-                for event in events:
-                    self._thumbnails.apply(event)
 
     def refusal(self, request: protocol.Message, error: Exception) -> protocol.Error:
         if isinstance(error, Exhausted):
@@ -147,6 +154,8 @@ class Loop:
                 answer(protocol.Snapshot(sockets.epoch, sockets.seq, self._engine.live_tracks(), id=request.id))
             elif isinstance(request, protocol.GetStats):
                 answer(self._stats(request.id))
+            elif isinstance(request, protocol.Consulting | protocol.SetPlaces):
+                self._visit_desk.handle(request, answer)
             else:
                 self._desk.handle(request, answer)
         except Exception as error:
@@ -176,6 +185,7 @@ class Loop:
     def _keep_house(self, now: float) -> float:
         """Returns when it is next due."""
         self._frames.expire(now)
+        self._logbook.sweep(now)
         self._sockets.greet()
         self._sockets.intake.watch()
         if self.tally.frames != self._counted:
@@ -213,6 +223,6 @@ class Loop:
             latency_p50=p50,
             latency_p99=p99,
             latency_max=longest,
-            problem=self._saver.problem if self._saver else None,
+            problem=self._desk.problem,
             cameras=self._frames.cameras(now),
         )

@@ -6,13 +6,19 @@ import msgspec
 from msgspec import Meta, Struct
 
 from streamreid import limits
-from streamreid.decisions import Decision, Event, LiveTrack, Match, Person, TrackId
+from streamreid.decisions import Decision, Duplicate, Event, LiveTrack, Match, Person, TrackId
 from streamreid.errors import InputError, StreamReidError
+from streamreid.visits.answers import Changes, Report, Visit
+from streamreid.visits.places import Lines, Places, Zones
+from streamreid.visits.settings import AWAY
+from streamreid.visits.times import EARLIEST, LATEST
 
 VERSION = 1
 MESSAGE_BYTES = 32 * 2**20
 PICTURES = 128  # in one enrolment or search
 PAGE = 200  # people in one reply: about a millisecond of the service's time
+VISITS = 1_000  # in one reply
+EXAMINED = 4  # people whose duplicates one request seeks: about a millisecond too
 HEARTBEAT = 0.5  # seconds between messages on a quiet event socket
 LONGEST_WAIT = 60.0  # seconds for which the service holds a frame open
 
@@ -21,6 +27,8 @@ Label = Annotated[str, Meta(min_length=1, max_length=limits.LABEL_LENGTH)]
 Number = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Side = Annotated[int, Meta(ge=0, le=limits.FRAME_SIDE)]
 Sizes = Annotated[list[tuple[Number, Number]], Meta(max_length=PICTURES)]
+Time = Annotated[float, Meta(ge=EARLIEST, le=LATEST)]
+Labels = Annotated[list[Label], Meta(max_length=limits.CAMERAS)]
 
 
 class Message(Struct, tag_field="type", tag=str.lower, kw_only=True):
@@ -82,6 +90,59 @@ class Search(Message):
     count: Annotated[int, Meta(ge=1, le=PAGE)] = 10
     sizes: Sizes = []
     """The width and height that each picture had, by which a whole frame is known."""
+    start: Time | None = None
+    end: Time | None = None
+    cameras: Labels = []
+    """With any of these three, only the people who have such a visit are ranked."""
+
+
+class GetDuplicates(Message, tag="get_duplicates"):
+    identities: Annotated[list[Number], Meta(max_length=EXAMINED)]
+
+
+class GetVisits(Message, tag="get_visits"):
+    """One page of the visits that touch a span, in the order of their `first` and `id`."""
+
+    start: Time | None = None
+    end: Time | None = None
+    cameras: Labels = []
+    identity: Number | None = None
+    after: tuple[float, Number] | None = None
+    """The `first` and `id` of the last visit on the page before."""
+    backwards: bool = False
+    count: Annotated[int, Meta(ge=1, le=VISITS)] = VISITS
+
+
+class GetChanges(Message, tag="get_changes"):
+    cursor: Label | None = None
+    count: Annotated[int, Meta(ge=1, le=VISITS)] = VISITS
+
+
+class GetReport(Message, tag="get_report"):
+    start: Time
+    end: Time
+    time_zone: Label | None = None
+    without_named: bool = False
+    without: Labels = []
+    away: Annotated[float, Meta(ge=1, le=86_400)] = AWAY
+
+
+class GetCurrent(Message, tag="get_current"):
+    """The number that a merged identity has now."""
+
+    identity: Number
+
+
+class GetPlaces(Message, tag="get_places"):
+    pass
+
+
+class SetPlaces(Message, tag="set_places"):
+    """All of one camera's zones and lines, other than those of the settings file."""
+
+    camera: Label
+    zones: Zones
+    lines: Lines
 
 
 class Enroll(Message):
@@ -108,6 +169,17 @@ class Merge(Message):
 
 class Forget(Message):
     identity: Number
+
+
+class Detach(Message):
+    """This visit was someone else."""
+
+    visit: Number
+
+
+class KeepApart(Message, tag="keep_apart"):
+    one: Number
+    other: Number
 
 
 # Replies
@@ -189,7 +261,7 @@ class Stats(Message):
     latency_p99: float
     latency_max: float
     problem: str | None
-    """Why the gallery is not being saved, if it is not."""
+    """Why the gallery or the log of visits is not being saved, if one is not."""
     cameras: list[CameraStats]
 
 
@@ -199,6 +271,28 @@ class People(Message):
 
 class Matches(Message):
     matches: list[Match]
+
+
+class Duplicates(Message):
+    duplicates: list[Duplicate]
+
+
+class Visits(Message):
+    visits: list[Visit]
+
+
+class ChangesAre(Message, tag="changes"):
+    changes: Changes
+
+
+class ReportIs(Message, tag="report"):
+    report: Report
+
+
+class PlacesAre(Message, tag="places"):
+    places: Places
+    fixed: dict[str, list[str]]
+    """By camera, the names of those that are in the settings file."""
 
 
 class Done(Message):
@@ -229,10 +323,12 @@ class Events(Message):
 
 
 Tracking = Frame | Crops | End
-Reading = GetSnapshot | GetStats | GetPeople | GetPerson | Search
-Changing = Enroll | EnrollTrack | Rename | Merge | Forget
+Consulting = GetVisits | GetChanges | GetReport | GetCurrent | GetPlaces
+Reading = GetSnapshot | GetStats | GetPeople | GetPerson | Search | GetDuplicates | Consulting
+Changing = Enroll | EnrollTrack | Rename | Merge | Forget | Detach | KeepApart | SetPlaces
 Request = Hello | Tracking | Reading | Changing
-Reply = Welcome | Want | Decisions | Shed | Snapshot | Stats | People | Matches | Done | Error
+_Found = People | Matches | Duplicates | Visits | ChangesAre | ReportIs | PlacesAre
+Reply = Welcome | Want | Decisions | Shed | Snapshot | Stats | _Found | Done | Error
 
 
 class _Header(Struct):

@@ -69,9 +69,9 @@ class Saver:
             self._hand_over(batch, write)
         return self._sweep_due
 
-    def commit(self, identity: int, saved: Written) -> None:
-        """Write this identity and all removals now, in one transaction."""
-        self._hand_over(self._changes(0, with_site=False, also=[identity]), True, (identity, saved))
+    def commit(self, identity: int, saved: Written, others: Iterable[int] = ()) -> None:
+        """Write these identities and all removals now, in one transaction."""
+        self._hand_over(self._changes(0, with_site=False, also=[identity, *others]), True, (identity, saved))
 
     def commit_merges(self, merged: dict[int, int]) -> None:
         """Each source and its target are saved together, or a kill could lose the name of the one that was removed."""

@@ -11,10 +11,13 @@ from typing import Any, Self
 import numpy as np
 
 from streamreid import settings
+from streamreid.decisions import Person
 from streamreid.identity.engine import Engine
+from streamreid.identity.gallery.saved import people_in
 from streamreid.identity.threads import use_one_thread
 from streamreid.service.config import Config, ServiceSettings
 from streamreid.service.frames import Pool
+from streamreid.service.logbook import Logbook
 from streamreid.service.logs import QuietLog
 from streamreid.service.loop import Loop
 from streamreid.service.monitor import Monitor
@@ -23,6 +26,10 @@ from streamreid.service.sockets import Sockets
 from streamreid.service.store import Store
 from streamreid.service.thumbnails import Thumbnails
 from streamreid.service.view import View
+from streamreid.visits.drawn import DrawnPlaces
+from streamreid.visits.places import Places, checked_places
+from streamreid.visits.schema import FILE_NAME as LOG_FILE
+from streamreid.visits.settings import VisitSettings
 
 
 class ThreadPool:
@@ -62,16 +69,20 @@ class Server:
             model = Path(self._config.model) if self._config.model else None
             engine = Engine(self._config.identity, model=model)
             engine.warm_up()
-            saver = Saver(store, engine, log) if store else None
+            folder = service.state_folder if store else None
+            places = DrawnPlaces(checked_places(self._config.places, "zones and lines"), folder)
+            logbook = _logbook(stack, store, self._config, places.all, log)
+            thumbnails = Thumbnails(collecting=console is not None)
+            saver = Saver(store, engine, log, thumbnails) if store else None
             if saver:
                 stack.callback(saver.close)
+            logbook.start(engine)
             sockets.bind()
             stack.callback(sockets.close)
             workers = (_cores() if model else 0) if service.workers is None else service.workers
             pool = self._pool or ThreadPool(engine, _executor(stack, max(1, workers), "describing"))
-            thumbnails = Thumbnails() if console else None
             frame_pool = pool if self._pool or workers else None
-            self._loop = Loop(engine, sockets, saver, thumbnails, frame_pool, pool, log)
+            self._loop = Loop(engine, sockets, saver, logbook, places, thumbnails, frame_pool, pool, log)
             stack.callback(self._loop.close)
             self.address, self.view = sockets.address, View(self._loop, thumbnails)
             if service.metrics is not None:
@@ -117,6 +128,21 @@ class Server:
             self._failure = error
         finally:
             self._stopped.set()
+
+
+def _logbook(stack: ExitStack, store: Store | None, config: Config, places: Places, log: QuietLog) -> Logbook:
+    """A log that was turned off makes no file. One that is there is still erased from, and still runs out."""
+    visits = settings.checked(config.visits, VisitSettings, "the settings of visits")
+    folder = store.path.parent if store and (visits.log or store.path.with_name(LOG_FILE).exists()) else None
+    logbook = Logbook(folder, visits, places, log)
+    stack.callback(logbook.close)
+
+    def saved() -> list[Person]:
+        forgotten = store.marked_forgotten() if store else []
+        return [each for each in people_in(store.read().records if store else []) if each.identity not in forgotten]
+
+    logbook.adopt(saved, config.identity.max_age)
+    return logbook
 
 
 def _executor(stack: ExitStack, threads: int, job: str) -> ThreadPoolExecutor:

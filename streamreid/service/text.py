@@ -1,5 +1,6 @@
 """Names and labels come from users: these keep them plain text in a terminal or a spreadsheet."""
 
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from streamreid.decisions import Decision, Event
@@ -16,6 +17,12 @@ def csv_cell(text: str) -> str:
     """Printable, and behind an apostrophe if a spreadsheet would run it as a formula."""
     text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    cells = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
 def moment(timestamp: float) -> str:

@@ -60,6 +60,17 @@ class Reader:
             )
             yield from map(_visit, self._query(sql, (*values, start, end, *after, *cameras)))
 
+    def seen_among(self, people: list[int], start: float | None, end: float | None, cameras: Sequence[str]) -> set[int]:
+        """Those of some people who have a visit in a span, to one of these cameras if any are given."""
+        sql = (
+            "SELECT value FROM json_each(?1) WHERE EXISTS (SELECT 1 FROM entries INDEXED BY entries_by_person "
+            "WHERE identity = value AND last >= ?2 AND first < ?3 "
+            "AND (?4 = '[]' OR camera IN (SELECT each.value FROM json_each(?4) AS each)))"
+        )
+        span = -inf if start is None else start, inf if end is None else end
+        lists = [msgspec.json.encode(each).decode() for each in (people, cameras)]
+        return {number for (number,) in self._query(sql, (lists[0], *span, lists[1]))}
+
     def changes(self, cursor: str | None, count: int) -> Changes:
         name, latest, horizon = self._query("SELECT name, revision, horizon FROM log").fetchone()
         since, began = _parse(cursor, name) if cursor else (None, 0)
@@ -92,7 +103,8 @@ class Reader:
         row = self._query(
             "SELECT whole.identity, whole.camera, whole.first, whole.last, whole.confidence, whole.status, "
             "whole.stretches FROM entries AS part JOIN entries AS whole USING (identity, camera) "
-            f"WHERE part.id = ? AND whole.kind = 'camera' AND part.first BETWEEN whole.first AND whole.last AND {self._shown}",
+            f"WHERE part.id = ? AND whole.kind = 'camera' AND {self._shown} "
+            "AND part.first BETWEEN whole.first AND whole.last",
             (visit,),
         ).fetchone()
         if row is None:

@@ -13,9 +13,10 @@ from streamreid.visits.dates import Calendar, Dates
 from streamreid.visits.floor import Floor
 from streamreid.visits.places import Places, Point
 from streamreid.visits.steps import NOBODY, Forgotten, Kind, Merged, Named, Revised, Seen, Step
-from streamreid.visits.stretches import FLICKER, GAP, Stretch, Track
+from streamreid.visits.stretches import GAP, Stretch, Track
 
 _log = logging.getLogger("streamreid")
+_FLICKER = 1.0  # seconds for which a track may be unseen within one stretch
 
 
 @dataclass(slots=True)
@@ -64,8 +65,10 @@ class Recorder:
             trail = trails.get(track := (plan.run, decision.track_id))
             if trail is None:
                 identity = decision.identity or NOBODY
-                trail = trails[track] = _Trail(track, identity, decision, timestamp, timestamp, frame, {None: timestamp})
-            elif timestamp - trail.last > (camera.timeout if trail.frame == frame - 1 else FLICKER):
+                trail = trails[track] = _Trail(
+                    track, identity, decision, timestamp, timestamp, frame, {None: timestamp}
+                )
+            elif timestamp - trail.last > (camera.timeout if trail.frame == frame - 1 else _FLICKER):
                 self._tell(camera, trail)
                 if timestamp - trail.last > camera.timeout:  # the engine has ended it, and begun another
                     trail.identity, trail.decision, trail.clear_of = decision.identity or NOBODY, decision, {}

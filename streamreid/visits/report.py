@@ -84,7 +84,9 @@ class _Count:
         self._tallies: dict[int, _Tally] = defaultdict(_Tally)
         self._moves: Counter[tuple[int, int]] = Counter()
         # Only these can have a visit before the hours that a day looks back on.
-        sql = f"SELECT identity, earliest FROM people WHERE latest - earliest >= {HOUR} AND latest >= ? AND earliest < ?"
+        sql = (
+            f"SELECT identity, earliest FROM people WHERE latest - earliest >= {HOUR} AND latest >= ? AND earliest < ?"
+        )
         self._regulars = np.fromiter(self._database.execute(sql, (start, end)), [("person", "i8"), ("since", "f8")])
         self.visitors: list[np.ndarray] = []
         self.returning: list[np.ndarray] = []
@@ -135,7 +137,9 @@ class _Count:
         rows["site"] = numbers[rows["site"]]
         return rows
 
-    def _add_periods(self, rows: _Rows, midnight: float, hours: np.ndarray, edges: np.ndarray, counted_from: int) -> None:
+    def _add_periods(
+        self, rows: _Rows, midnight: float, hours: np.ndarray, edges: np.ndarray, counted_from: int
+    ) -> None:
         before = last_seen(rows.person, rows.last)
         back = (rows.first >= edges[0]) & (rows.first - before >= self._away)
         unknown = back & (before == NEVER)
@@ -163,14 +167,19 @@ class _Count:
         self.open = min(self.open[0], int(first.min())), max(self.open[1], int(last.max()))
 
     def _period(self, start: float, visitors: int, returning: int, visits: int, dwell: int, peak: int) -> Period:
-        return Period(times.iso(start, self._zone), int(visitors), int(returning), int(visits), _seconds(dwell), int(peak))
+        return Period(
+            times.iso(start, self._zone), int(visitors), int(returning), int(visits), _seconds(dwell), int(peak)
+        )
 
     def _add_places(self, rows: _Rows, edges: np.ndarray, counted_from: int) -> None:
         rows = rows.where(np.argsort(rows.site, kind="stable"))
         starts = np.flatnonzero(run_starts(rows.site)).tolist()
         for begin, end in zip(starts, [*starts[1:], None], strict=False):
             people, first, last = rows.person[begin:end], rows.first[begin:end], rows.last[begin:end]
-            tally, (dwell, peak) = self._tallies[int(rows.site[begin])], load(first.clip(*edges), last.clip(*edges), edges)
+            tally, (dwell, peak) = (
+                self._tallies[int(rows.site[begin])],
+                load(first.clip(*edges), last.clip(*edges), edges),
+            )
             tally.people.append(people[run_starts(people)])
             tally.lengths.append((last - first)[first >= counted_from])
             tally.dwell, tally.peak = tally.dwell + int(dwell[0]), max(tally.peak, int(peak[0]))
@@ -195,7 +204,16 @@ class _Count:
             median = _seconds(np.median(lengths)) if len(lengths) else 0.0
             occupancy = round(tally.dwell / max(self.open[1] - self.open[0], 1), 3)
             places.append(
-                Place(camera, zone, _people(tally.people), len(lengths), _seconds(tally.dwell), median, tally.peak, occupancy)
+                Place(
+                    camera,
+                    zone,
+                    _people(tally.people),
+                    len(lengths),
+                    _seconds(tally.dwell),
+                    median,
+                    tally.peak,
+                    occupancy,
+                )
             )
         return places
 

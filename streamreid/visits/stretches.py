@@ -9,8 +9,6 @@ from streamreid.decisions import TrackId
 
 GAP = 5.0
 """Seconds for which someone may be unseen within one visit."""
-FLICKER = 1.0
-"""Seconds for which a track may be unseen within one stretch."""
 _MOST = 500  # stretches in a visit; the oldest are then run together
 
 Track = tuple[str, TrackId]
@@ -56,7 +54,7 @@ def visits_of(stretches: list[Stretch]) -> list[list[Stretch]]:
             visits.append([])
             latest = {}
         visit, end, key = visits[-1], max(end, stretch.end), (stretch.track, stretch.offset)
-        if key not in latest or stretch.first - (earlier := visit[latest[key]]).last > FLICKER:
+        if key not in latest or stretch.first > nextafter((earlier := visit[latest[key]]).last, inf):
             latest[key] = len(visit)
             visit.append(stretch)
         elif stretch.last >= earlier.last:

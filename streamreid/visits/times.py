@@ -30,11 +30,17 @@ def iso(seconds: float, zone: tzinfo | None, timespec: str = "seconds") -> str:
 
 
 def span(first: str | None, last: str | None, zone: str | None) -> tuple[float, float]:
-    """The span of a report. It is today unless stated; a date as `last` includes that day."""
+    """The span of a report. A date as `last` includes that day."""
+    return completed(*bounds(first, last, zone), zone)
+
+
+def completed(start: float | None, end: float | None, zone: str | None) -> tuple[float, float]:
+    """With neither side it is today, with a start it has no end, and with an end it starts on that day."""
     tz = zone_of(zone)
-    start, end = bounds(first, last, zone)
     if end is None:
         return day_around(datetime.now().timestamp(), tz) if start is None else (start, LATEST)
+    if not EARLIEST <= end <= LATEST:
+        raise InputError(f"a span cannot end at {end:g} seconds since 1970")
     return day_around(end - 1e-3, tz)[0] if start is None else start, end
 
 
