@@ -26,7 +26,8 @@ def test_the_demo_recognises_people_and_leaves_only_its_picture(tmp_path):
     final, live, tracker = map(float, re.search(r"IDF1 +(\S+) final, (\S+) live;.* (\S+)\n", run.stdout).groups())
     assert min(final, live) > 80 and tracker < 35
     picture = tmp_path / "streamreid-demo" / "demo.png"
-    assert sorted(tmp_path.rglob("*")) == [picture.parent, picture]
+    assert sorted(tmp_path.rglob("*")) == [picture.parent, picture, picture.with_name("report.html")]
+    assert re.search(r"Visitors: [1-9]\d*, of whom returning: [1-9]", run.stdout)
     assert cv2.imread(str(picture)).std() > 30
 
 

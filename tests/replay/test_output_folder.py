@@ -3,11 +3,14 @@
 import pytest
 
 from streamreid import InputError
+from streamreid.replay.visit_files import is_ours
 from tests.replay.support import replay
 
 
 def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    """Without the visits and the report that every replay writes."""
+    files = (path for path in folder.rglob("*") if path.is_file() and not is_ours(path))
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
 def put(folder, names):
@@ -20,6 +23,8 @@ def put(folder, names):
     "names",
     [
         ["door.txt"],
+        ["visits.csv"],
+        ["report.html"],
         ["door.live.txt"],
         ["door.txt", "door.live.txt"],
         ["door.annotated.mp4"],
