@@ -2,7 +2,7 @@
 
 python -m benchmarks.decoding VIDEO TRACKS
 
-Decoding is OpenCV's `read` of every frame, at the same pace. Start-up is left out, and so is the service for `feed`.
+Decoding is reading every frame as BGR, at the same pace. Start-up is left out, and so is the service for `feed`.
 """
 
 import subprocess

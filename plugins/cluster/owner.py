@@ -44,7 +44,7 @@ class Owner:
                 "put --state on shared storage, or name one node in --address"
             )
         if workers and not self._pool:
-            self._pool = WorkerPool(workers, warm_describer(config.identity.features, config.model))
+            self._pool = WorkerPool(workers, warm_describer(config.identity.features, config.service.model))
         if not self._server:
             self._server = Server(config, self._pool).start()
             interpreter.shorten_pauses()

@@ -12,7 +12,7 @@ from typing import Any
 import ray
 from ray.exceptions import RayError
 
-from streamreid import settings
+from streamreid import models, settings
 from streamreid.errors import InputError, StreamReidError
 from streamreid.features.describer import Describer
 from streamreid.replay.recording import Recording
@@ -57,15 +57,15 @@ class Cluster:
         with closing(self):
             count = settings.checked(config.service, ServiceSettings, "the service's settings").workers
             count = min(self._cores, _USUAL_WORKERS) if count is None else count
-            model = os.path.abspath(config.model) if config.model else None
+            model = models.absolute(config.service.model) if config.service.model else None
             # Made here, not by the owner: an actor dies with its maker.
             serve_site(config, [start_worker(config.identity.features, model) for _ in range(count)], stop, ready)
 
-    def sampler(self, recording: Recording, features: str, model: Path | None) -> WorkerSampler:
+    def sampler(self, recording: Recording, features: str, model: str | Path | None) -> WorkerSampler:
         """A worker for each camera while there are cores; after that, cameras share workers."""
         self._space = self._space or Describer(features, model).space
         if len(self._workers) < self._cores:
-            self._workers.append(start_worker(features, os.path.abspath(model) if model else None))
+            self._workers.append(start_worker(features, models.absolute(model) if model else None))
         worker = self._workers[self._cameras % self._cores]
         self._cameras += 1
         video = os.path.abspath(recording.video) if os.path.exists(recording.video) else recording.video

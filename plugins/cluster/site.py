@@ -15,6 +15,7 @@ import ray
 from msgspec.structs import replace
 from ray.exceptions import GetTimeoutError, RayActorError
 
+from streamreid import models
 from streamreid.errors import InputError, StreamReidError
 from streamreid.service.addresses import checked_address, is_local
 from streamreid.service.config import Config
@@ -104,8 +105,9 @@ def _portable(config: Config) -> Config:
     if address.startswith("ipc://") and not address.startswith("ipc://@"):
         address = f"ipc://{os.path.abspath(address.removeprefix('ipc://'))}"
     keys = service.keys and os.path.abspath(os.path.expanduser(service.keys))
-    service = replace(service, address=address, state=str(service.state_folder.absolute()), keys=keys)
-    return replace(config, service=service, model=config.model and os.path.abspath(config.model))
+    model = service.model and models.absolute(service.model)
+    service = replace(service, address=address, state=str(service.state_folder.absolute()), keys=keys, model=model)
+    return replace(config, service=service)
 
 
 def _host(address: str) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Exit, Option
 
-from streamreid.cli import box_options, service_options, track_options
+from streamreid.cli import box_options, model_options, service_options, track_options
 
 _OWN_TRACKER = "Without --tracks"
 
@@ -28,12 +28,16 @@ def feed(
         Literal["jsonl", "csv", "mot"] | None, Option(help="Write every row, with its identity, to standard output.")
     ] = None,
     show: Annotated[bool, Option("--show", help="Draw the identities on the picture, in a window.")] = False,
+    record: Annotated[
+        str | None, Option(metavar="FILE", help="Write the video with the identities drawn, as .mp4, .mov or .mkv.")
+    ] = None,
     fps: track_options.Fps = None,
     detector: Annotated[
         str | None,
         Option(
-            metavar="FILE",
-            help="A YOLO, YOLOX or RT-DETR detector as ONNX. Without one, people are found by their motion.",
+            metavar="NAME|FILE",
+            help=model_options.DETECTOR_HELP,
+            show_default="motion",
             rich_help_panel=_OWN_TRACKER,
         ),
     ] = None,
@@ -70,6 +74,7 @@ def feed(
         "tracks": tracks,
         "tracker": tracker,
         "detector": detector,
+        "record": record,
         "fps": fps,
         "buffer": buffer,
         "time_offset": time_offset,

@@ -10,7 +10,20 @@ from streamreid import registry
 from streamreid.errors import StreamReidError
 
 # Each module has a function, or a Typer group, of its own name.
-_COMMANDS = ("demo", "serve", "feed", "watch", "visits", "report", "replay", "gallery", "keys", "evaluate", "bench")
+_COMMANDS = (
+    "demo",
+    "run",
+    "serve",
+    "feed",
+    "watch",
+    "visits",
+    "report",
+    "replay",
+    "gallery",
+    "keys",
+    "evaluate",
+    "bench",
+)
 
 
 def build() -> typer.Typer:

@@ -33,4 +33,4 @@ def find_service(address: str | None, key: Path | None, config: Path | None) -> 
         address = from_this_machine(checked_address(service.address))
         if address.endswith((":0", ":*")):
             raise InputError(f"{config} lets the service take any free port: give the one that it printed as --address")
-    return address, key
+    return address, key or (Path(service.client_key).expanduser() if service.client_key else None)

@@ -27,6 +27,11 @@ class Claim:
         self._run, self._timestamp = "", 0.0
         self._heard = self._wait = self._gained = 0.0
 
+    @property
+    def patience(self) -> float:
+        """Seconds of silence after which the sender counts as gone."""
+        return min(max(3 * self._wait, _HELD[0]), _HELD[1])
+
     def has_replaced(self, peer: bytes, now: float) -> bool:
         """Whether another tracker than this connection's has the camera."""
         return self._is_held_against(peer, now) and not self._displaced[peer] == self._run != ""
@@ -58,7 +63,7 @@ class Claim:
         self._displaced.clear()
 
     def _is_held_against(self, peer: bytes, now: float) -> bool:
-        return peer in self._displaced and now - self._heard < min(max(3 * self._wait, _HELD[0]), _HELD[1])
+        return peer in self._displaced and now - self._heard < self.patience
 
     def _compare_clocks(self, frame: protocol.Frame) -> None:
         step = frame.timestamp - self._timestamp

@@ -1,16 +1,19 @@
 """What a service is started with."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import platformdirs
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
+from streamreid.crops import checked_label
 from streamreid.service.addresses import DEFAULT_ADDRESS
-from streamreid.settings import Settings
-from streamreid.visits.places import Places
+from streamreid.settings import Settings, read_table
+from streamreid.visits.places import Places, read_places
 from streamreid.visits.settings import VisitSettings
 
+CONSOLE_PORT = 8080
 Port = Annotated[int, Meta(ge=0, le=65_535)]
 
 
@@ -25,11 +28,22 @@ class ServiceSettings(Struct, frozen=True, forbid_unknown_fields=True):
     save: bool = True
     keys: str | None = None
     """A folder made by `streamreid keys`."""
+    client_key: str | None = None
+    """The key file of the commands that are given these settings."""
+    model: str | None = None
+    """A re-identification network's name or file."""
     workers: Annotated[int, Meta(ge=0, le=256)] | None = None
     """Threads that describe crops. By default one a core with a model; else none, as handing over costs more."""
-    web: Port | None = None
+    web: Port | bool | None = None
+    """The console's port; true for the usual one, and false for no console."""
     web_host: str = "127.0.0.1"
     metrics: Port | None = None
+    ray: str | None = None
+    """The Ray cluster that `serve` runs on."""
+
+    @property
+    def web_port(self) -> int | None:
+        return CONSOLE_PORT if self.web is True else None if self.web is False else self.web
 
     @property
     def state_folder(self) -> Path:
@@ -39,6 +53,23 @@ class ServiceSettings(Struct, frozen=True, forbid_unknown_fields=True):
 class Config(Struct, frozen=True):
     service: ServiceSettings = ServiceSettings()
     identity: Settings = Settings()
-    model: str | None = None
     visits: VisitSettings = VisitSettings()
     places: Places = Places()
+    cameras: tuple[str, ...] = ()
+    """Those that are missed when they are not there."""
+
+
+def read_config(path: Path | None, **options: Any) -> Config:
+    """The settings file's. Options that are not None replace the values of its `[service]` table."""
+    given = {name: value for name, value in options.items() if value is not None}
+    return Config(
+        replace(read_table(path, "service", ServiceSettings), **given),
+        read_table(path, "identity", Settings),
+        read_table(path, "visits", VisitSettings),
+        read_places(path),
+        camera_names(path),
+    )
+
+
+def camera_names(path: Path | None) -> tuple[str, ...]:
+    return tuple(checked_label(name, "a camera name") for name in read_table(path, "cameras", dict[str, dict]))

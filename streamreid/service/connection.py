@@ -15,9 +15,9 @@ import zmq
 from streamreid.errors import InputError, StreamReidError
 from streamreid.service import protocol
 from streamreid.service.addresses import checked_address, is_local
-from streamreid.service.keys import read_client_key
+from streamreid.service.keys import ClientKey, read_client_key
 
-KeyPath = str | os.PathLike[str] | None
+KeyPath = str | os.PathLike[str] | ClientKey | None
 
 
 def tune(socket: zmq.Socket, address: str) -> None:
@@ -42,7 +42,7 @@ class Connection:
     def __init__(self, address: str, key: KeyPath = None) -> None:
         self.address = checked_address(address)
         key = key or os.environ.get("STREAMREID_KEY")
-        self._key = read_client_key(Path(key)) if key else None
+        self._key = key if isinstance(key, ClientKey) else read_client_key(Path(key)) if key else None
         self.ids = itertools.count(1)
         self.begin()
         self._own: zmq.Socket | None = self.open(zmq.DEALER, self.address)

@@ -91,6 +91,11 @@ class Lane:
     counted: int = 0
     """`stats.frames` when the frame rate was last taken."""
 
+    def stats_at(self, now: float) -> protocol.CameraStats:
+        if (silent := now - self.heard) < self.claim.patience:
+            return replace(self.stats, silent=silent)
+        return replace(self.stats, silent=silent, state="stalled", cause="its frames have stopped coming")
+
 
 def unpack_crops(pixels: bytes, size: tuple[int, int]) -> np.ndarray:
     """uint8 (n, height, width, 3)."""
@@ -203,7 +208,7 @@ class Frames:
             lane.stats.fps, lane.counted = (lane.stats.frames - lane.counted) / seconds, lane.stats.frames
 
     def cameras(self, now: float) -> list[protocol.CameraStats]:
-        return [replace(lane.stats, silent=now - lane.heard) for lane in self._lanes.values()]
+        return [lane.stats_at(now) for lane in self._lanes.values()]
 
     def cameras_by_size(self) -> dict[tuple[int, int], str]:
         return {lane.size: camera for camera, lane in self._lanes.items() if lane.size}

@@ -58,7 +58,7 @@ def update_keys(folder: Path, add: list[tuple[str, Role]], revoke: list[str]) ->
         taken = name.casefold() in map(str.casefold, service.allowed)  # some file systems ignore case
         if taken or (name not in revoke and (folder / f"{name}.key").exists()):
             raise InputError(f"there is already a key named {name!r} in {folder}")
-        clients[name] = ClientKey(*_pair(), service=service.public)
+        clients[name] = new_client_key(service)
         service.allowed[name] = Allowed(role, clients[name].public)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -70,6 +70,10 @@ def update_keys(folder: Path, add: list[tuple[str, Role]], revoke: list[str]) ->
     except OSError as error:
         raise InputError(f"cannot write keys to {folder}: {error}") from error
     return service
+
+
+def new_client_key(service: ServiceKey) -> ClientKey:
+    return ClientKey(*_pair(), service=service.public)
 
 
 def _pair() -> tuple[str, str]:

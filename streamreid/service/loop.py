@@ -5,7 +5,7 @@ import os
 import socket
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from time import monotonic, process_time
 
@@ -21,6 +21,7 @@ from streamreid.service.frames import Frames, Pool
 from streamreid.service.logbook import Logbook
 from streamreid.service.logs import QuietLog
 from streamreid.service.metrics import Tally
+from streamreid.service.presence import Presence
 from streamreid.service.saver import Exhausted, Saver
 from streamreid.service.sockets import Answer, Sockets
 from streamreid.service.thumbnails import Thumbnails
@@ -50,6 +51,7 @@ class Loop:
         frame_pool: Pool | None,
         picture_pool: Pool,
         log: QuietLog,
+        cameras: Iterable[str] = (),
     ) -> None:
         self._engine, self._sockets, self._saver, self._thumbnails, self._log = engine, sockets, saver, thumbnails, log
         self.tally = Tally()
@@ -64,6 +66,7 @@ class Loop:
         self._stopping = False
         self._counted = 0
         self._started = self._beat = self._rated = self._lived = self._last_frame = monotonic()
+        self._presence = Presence(cameras, self._started)
         # People expire by the service's own clock, so that no camera's can erase them.
         engine.clock.ages_by_frames = False
         self._born = _uptime() - engine.clock.age
@@ -146,7 +149,11 @@ class Loop:
                 self._frames.add_crops(request, peer, answer)
             elif isinstance(request, protocol.End):
                 self._frames.end(request.camera, peer)
+                self._presence.note(request.camera, "ended", None, monotonic())
                 self.publish()
+                answer(protocol.Done(id=request.id))
+            elif isinstance(request, protocol.SetState):
+                self._presence.note(request.camera, request.state, request.cause, monotonic())
                 answer(protocol.Done(id=request.id))
             elif isinstance(request, protocol.GetSnapshot):
                 self.publish()
@@ -224,5 +231,5 @@ class Loop:
             latency_p99=p99,
             latency_max=longest,
             problem=self._desk.problem,
-            cameras=self._frames.cameras(now),
+            cameras=self._presence.cameras(self._frames.cameras(now), now),
         )

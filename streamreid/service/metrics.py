@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from typing import get_args
 
 import prometheus_client
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -67,9 +68,22 @@ class Exporter:
             (CounterMetricFamily, "shed_crops", "shed_crops", "Wanted crops that were not described"),
             (GaugeMetricFamily, "boxes", "boxes", "Boxes in the latest frame"),
             (GaugeMetricFamily, "silent_seconds", "silent", "Time since the latest frame"),
+            (GaugeMetricFamily, "camera_healthy", "healthy", "0 while the camera counts against health"),
         ):
             values = {camera.camera: getattr(camera, field) for camera in stats.cameras}
             yield _labelled(kind, name, meaning, "camera", values)
+        yield from _camera_states(stats.cameras)
+
+
+def _camera_states(cameras: list[protocol.CameraStats]) -> Iterator[Metric]:
+    states = GaugeMetricFamily("streamreid_camera_state", "1 for the camera's state", labels=["camera", "state"])
+    faults = GaugeMetricFamily("streamreid_camera_fault", "1 for why a camera is down", labels=["camera", "cause"])
+    for camera in cameras:
+        for state in get_args(protocol.CameraState):
+            states.add_metric([camera.camera, state], camera.state == state)
+        if camera.state in ("stalled", "failing"):
+            faults.add_metric([camera.camera, camera.cause or ""], 1)
+    yield from (states, faults)
 
 
 def _labelled(kind: type, name: str, meaning: str, label: str, values: dict[str, float] | dict[str, int]) -> Metric:

@@ -21,8 +21,12 @@ VISITS = 1_000  # in one reply
 EXAMINED = 4  # people whose duplicates one request seeks: about a millisecond too
 HEARTBEAT = 0.5  # seconds between messages on a quiet event socket
 LONGEST_WAIT = 60.0  # seconds for which the service holds a frame open
+CAUSE_LENGTH = 500  # characters that say why a camera is down
 
 Role = Literal["camera", "viewer", "admin"]
+CameraState = Literal["connecting", "live", "stalled", "failing", "ended"]
+FeedState = Literal[CameraState, "stopped"]
+"""A feed is "stopped" when it goes before its source has ended."""
 Label = Annotated[str, Meta(min_length=1, max_length=limits.LABEL_LENGTH)]
 Number = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Side = Annotated[int, Meta(ge=0, le=limits.FRAME_SIDE)]
@@ -64,6 +68,14 @@ class Crops(Message):
 
 class End(Message):
     camera: Label
+
+
+class SetState(Message, tag="set_state"):
+    """What a camera's frames cannot tell. It is repeated every second unless the state is "live"."""
+
+    camera: Label
+    state: FeedState
+    cause: Annotated[str, Meta(max_length=CAUSE_LENGTH)] | None = None
 
 
 class GetSnapshot(Message, tag="get_snapshot"):
@@ -234,10 +246,15 @@ class CameraStats(Struct):
     boxes: int = 0
     """In its latest frame."""
     silent: float = 0.0
-    """Seconds since its latest frame."""
+    """Seconds since its latest frame, or since the service started."""
     shed_frames: int = 0
     shed_crops: int = 0
     refused: int = 0
+    state: CameraState = "live"
+    cause: str | None = None
+    """Why it is stalled or failing."""
+    healthy: bool = True
+    """False while it makes the service unhealthy."""
 
 
 class Stats(Message):
@@ -322,7 +339,7 @@ class Events(Message):
     events: list[Event]
 
 
-Tracking = Frame | Crops | End
+Tracking = Frame | Crops | End | SetState
 Consulting = GetVisits | GetChanges | GetReport | GetCurrent | GetPlaces
 Reading = GetSnapshot | GetStats | GetPeople | GetPerson | Search | GetDuplicates | Consulting
 Changing = Enroll | EnrollTrack | Rename | Merge | Forget | Detach | KeepApart | SetPlaces

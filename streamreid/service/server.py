@@ -5,7 +5,6 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib import import_module
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -25,7 +24,7 @@ from streamreid.service.saver import Saver
 from streamreid.service.sockets import Sockets
 from streamreid.service.store import Store
 from streamreid.service.thumbnails import Thumbnails
-from streamreid.service.view import View
+from streamreid.service.view import Pictures, View
 from streamreid.visits.drawn import DrawnPlaces
 from streamreid.visits.places import Places, checked_places
 from streamreid.visits.schema import FILE_NAME as LOG_FILE
@@ -48,9 +47,11 @@ class Server:
     `pool` describes the crops; by default that is done here, as `ServiceSettings.workers` says.
     """
 
-    def __init__(self, config: Config | None = None, pool: Pool | None = None) -> None:
+    def __init__(
+        self, config: Config | None = None, pool: Pool | None = None, pictures: Pictures | None = None
+    ) -> None:
         self._config = config or Config()
-        self._pool = pool
+        self._pool, self._pictures = pool, pictures
         self._failure: BaseException | None = None
         self._stopped = threading.Event()
         self.console_url: str | None = None
@@ -61,13 +62,14 @@ class Server:
         service = settings.checked(self._config.service, ServiceSettings, "the service's settings")
         log = QuietLog()
         sockets = Sockets(service, log)
-        console = None if service.web is None else import_module("streamreid.service.console")
+        self.camera_key = sockets.admit_camera()
+        """For the cameras that `run` starts. None if the service takes no keys."""
+        console = None if service.web_port is None else import_module("streamreid.service.console")
         with ExitStack() as stack, ExitStack() as pages:
             store = Store(service.state_folder) if service.save else None
             if store:
                 stack.callback(store.close)
-            model = Path(self._config.model) if self._config.model else None
-            engine = Engine(self._config.identity, model=model)
+            engine = Engine(self._config.identity, model=service.model or None)
             engine.warm_up()
             folder = service.state_folder if store else None
             places = DrawnPlaces(checked_places(self._config.places, "zones and lines"), folder)
@@ -79,18 +81,22 @@ class Server:
             logbook.start(engine)
             sockets.bind()
             stack.callback(sockets.close)
-            workers = (_cores() if model else 0) if service.workers is None else service.workers
+            workers = (cores() if service.model else 0) if service.workers is None else service.workers
             pool = self._pool or ThreadPool(engine, _executor(stack, max(1, workers), "describing"))
             frame_pool = pool if self._pool or workers else None
-            self._loop = Loop(engine, sockets, saver, logbook, places, thumbnails, frame_pool, pool, log)
+            self._loop = Loop(
+                engine, sockets, saver, logbook, places, thumbnails, frame_pool, pool, log, self._config.cameras
+            )
             stack.callback(self._loop.close)
-            self.address, self.view = sockets.address, View(self._loop, thumbnails)
+            self.address, self.view = sockets.address, View(self._loop, thumbnails, self._pictures)
             if service.metrics is not None:
                 monitor = Monitor(self.view, service.metrics)
                 pages.callback(monitor.stop)
                 self.metrics_url = monitor.url
             if console:
-                page = console.start(self.view, service.web_host, service.web, os.environ.get("STREAMREID_WEB_TOKEN"))
+                page = console.start(
+                    self.view, service.web_host, service.web_port, os.environ.get("STREAMREID_WEB_TOKEN")
+                )
                 pages.callback(page.stop)
                 self.console_url = page.url
             self._pages = pages.pop_all()
@@ -151,5 +157,5 @@ def _executor(stack: ExitStack, threads: int, job: str) -> ThreadPoolExecutor:
     return executor
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -16,7 +16,7 @@ from streamreid.service.addresses import beside, checked_address, is_local
 from streamreid.service.config import ServiceSettings
 from streamreid.service.connection import tune
 from streamreid.service.intake import Intake
-from streamreid.service.keys import read_service_key
+from streamreid.service.keys import ClientKey, new_client_key, read_service_key
 from streamreid.service.logs import QuietLog
 from streamreid.service.protocol import Role
 
@@ -44,6 +44,14 @@ class Sockets:
         self._authenticator = None
         self.epoch = secrets.token_hex(8)
         self.seq = 0
+
+    def admit_camera(self) -> ClientKey | None:
+        """A camera's key that is kept nowhere and lasts as long as these sockets. None if they need no keys."""
+        if not self._key:
+            return None
+        key = new_client_key(self._key)
+        self._roles[key.public] = "camera"
+        return key
 
     def bind(self) -> None:
         self._context = zmq.Context()

@@ -1,6 +1,7 @@
 """The service as other threads of its own process see it: the console, and the metrics page."""
 
 import queue
+from collections.abc import Callable
 from typing import Any
 
 from streamreid.errors import StreamReidError
@@ -8,16 +9,22 @@ from streamreid.service import protocol
 from streamreid.service.loop import Loop
 from streamreid.service.manager import Manager
 from streamreid.service.metrics import Exporter
+from streamreid.service.text import printable
 from streamreid.service.thumbnails import Thumbnail, Thumbnails, Track
 
 _PATIENCE = 5.0  # seconds, after which the loop counts as stuck
 _READING = 30.0  # seconds for an answer that takes work off the loop
+_NAMED = 20  # cameras that health names
+
+Pictures = Callable[[str], bytes | None]
+"""A camera's name to its live picture."""
 
 
 class View(Manager):
     """`Client`'s gallery calls without a socket. Thread-safe."""
 
-    def __init__(self, loop: Loop, thumbnails: Thumbnails) -> None:
+    def __init__(self, loop: Loop, thumbnails: Thumbnails, pictures: Pictures | None = None) -> None:
+        self._pictures, self.has_pictures = pictures, pictures is not None
         self._loop, self._thumbnails = loop, thumbnails
         self._exporter = Exporter(loop.tally, self.stats)
 
@@ -29,17 +36,33 @@ class View(Manager):
         """A JPEG of whoever is on a live track."""
         return self._thumbnails.latest(track)
 
+    def picture(self, camera: str) -> bytes | None:
+        """Under `run`, a JPEG of a live camera's picture with its identities drawn. It may take a second."""
+        return self._pictures(camera) if self._pictures else None
+
+    def set_state(self, camera: str, state: protocol.FeedState, cause: str | None = None) -> None:
+        """Speak for a camera's feed that no longer can."""
+        self._ask(protocol.SetState(camera, state, cause))
+
     def metrics(self) -> tuple[bytes, str]:
         """The Prometheus page, and its content type."""
         return self._exporter.render()
 
     def health(self) -> tuple[bool, str]:
-        """Healthy means that the loop answers and the gallery is being saved."""
+        """Whether the loop answers, saving works and no camera is missed, and else a line for each problem."""
         try:
-            problem = self.stats().problem
+            stats = self.stats()
         except StreamReidError as error:
-            problem = str(error)
-        return problem is None, problem or "ok"
+            return False, str(error)
+        down = [camera for camera in stats.cameras if not camera.healthy]
+        problems = [stats.problem] if stats.problem else []
+        for camera in down[:_NAMED]:
+            problems.append(
+                printable(f"camera {camera.camera} is {camera.state}{f': {camera.cause}' if camera.cause else ''}")
+            )
+        if len(down) > _NAMED:
+            problems.append(f"and {len(down) - _NAMED:,} more cameras")
+        return not problems, "\n".join(problems) or "ok"
 
     def _ask(self, request: protocol.Message) -> Any:
         checked = protocol.decode_request(protocol.encode(request))  # the same bounds as over the wire

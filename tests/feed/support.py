@@ -44,8 +44,10 @@ def piped_feed(service, tmp_path, video, sink=None, **settings):
 class Feed:
     """A `streamreid feed` process, whose output is collected as it comes."""
 
+    COMMAND = "feed"
+
     def __init__(self, *arguments, **options):
-        command = [sys.executable, "-m", "streamreid", "feed", *map(str, arguments)]
+        command = [sys.executable, "-m", "streamreid", self.COMMAND, *map(str, arguments)]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         self.process = subprocess.Popen(command, text=True, **pipes, **options)
         self.lines, self._errors = [], []

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,15 +13,19 @@ from streamreid.cameras.feed.joining import POLL, Joiner
 from streamreid.cameras.feed.live import LiveFrames, connect
 from streamreid.cameras.feed.piped import PipedRows
 from streamreid.cameras.feed.recorded import RecordedFrames
+from streamreid.cameras.feed.recorder import Recorder
+from streamreid.cameras.feed.reporter import Report, Reporter
 from streamreid.cameras.feed.sender import Result, Sender, Sink
-from streamreid.cameras.feed.settings import CameraSettings
+from streamreid.cameras.feed.settings import DEFAULT_TRACKER, CameraSettings
+from streamreid.cameras.passwords import secrets_in
 from streamreid.cameras.rows import start_seconds
 from streamreid.cameras.timeline import Timeline
+from streamreid.cameras.tracking import Tracking
 from streamreid.cameras.video import open_video
 from streamreid.errors import StreamReidError
+from streamreid.models import detector_file
 from streamreid.service.client import Client
 from streamreid.service.connection import KeyPath
-from streamreid.tracks import Row, Tracker
 
 _log = logging.getLogger("streamreid")
 # Seconds to wait for a decision. No tracker is held up meanwhile, and a recording is in no hurry.
@@ -43,29 +47,54 @@ class CameraFeed:
         self._settings, self._address, self._key, self._viewer = settings, address, key, viewer
         self._sinks = [*sinks, viewer] if viewer else sinks
         self._start, self._geometry = start_seconds(settings.start), settings.geometry
-        self._create_tracker = None
-        if settings.tracks is None:
-            self._create_tracker = registry.load("trackers", settings.tracker or "bytetrack")
+        self.live: bool | None = None
+        """Whether the source is live. None until its frames have begun to come."""
 
     def run(self, stop: threading.Event) -> None:
-        """Until the recording or the tracks end, or `stop` is set."""
-        open_source = partial(open_video, str(self._settings.video), self._settings.fps)
-        if (video := connect(self.name, open_source, stop)) is None:
+        """Until the recording or the tracks end, or `stop` is set. The service is told which it was."""
+        secrets = secrets_in(str(self._settings.video))
+        with closing(Reporter(self.name, secrets, self._address, self._key)) as report:
+            try:
+                self._run(stop, report)
+            except Exception as error:
+                report("failing", str(error) if isinstance(error, StreamReidError) else f"internal error: {error!r}")
+                raise
+            if stop.is_set():
+                report("stopped", "its feed was stopped")
+            elif self.live:
+                report("stopped", "its tracks ended")
+            else:
+                report("ended")
+
+    def _run(self, stop: threading.Event, report: Report) -> None:
+        settings, piped = self._settings, self._settings.tracks is not None
+        if not piped:  # now, since a live stream would queue up during so slow an import
+            registry.load("trackers", settings.tracker or DEFAULT_TRACKER)
+        open_source = partial(open_video, str(settings.video), settings.fps)
+        if (video := connect(self.name, open_source, stop, report=report)) is None:
             return
         timeout = _LIVE_TIMEOUT if video.live else _RECORDING_TIMEOUT
-        with Client(self._address, timeout=timeout, key=self._key) as client:
-            sender = Sender(self.name, client, self._sinks, None if self._create_tracker else self._geometry.size)
-            tracker = self._new_tracker(video.fps)
+        with Client(self._address, timeout=timeout, key=self._key) as client, ExitStack() as stack:
+            tracking = None if piped else Tracking(video.fps, detector_file(settings.detector), settings.tracker)
+            sinks, on_passed = list(self._sinks), None
+            if settings.record:
+                recorder = stack.enter_context(closing(Recorder(Path(settings.record), video.fps, piped, video.live)))
+                sinks.append(recorder)
+                # The built-in tracker's live frames leave the buffer while an earlier one is still being decided.
+                on_passed = recorder.passed if piped or not video.live else None
+            sender = Sender(self.name, client, sinks, self._geometry.size if piped else None)
             frames: LiveFrames | RecordedFrames
             if video.live:
-                frames = LiveFrames(self.name, video, open_source, 0 if tracker else self._settings.buffer)
+                frames = LiveFrames(self.name, video, open_source, settings.buffer if piped else 0, report, on_passed)
             else:
                 _wait_for_service(client, stop)
-                timeline = Timeline(video, self._start, counted=self._settings.first_frame is not None)
-                frames = RecordedFrames(video, open_source, timeline)
+                timeline = Timeline(video, self._start, counted=settings.first_frame is not None)
+                frames = RecordedFrames(video, open_source, timeline, on_passed)
+                report("live")
+            self.live = video.live
             with closing(frames):
-                if tracker:
-                    self._track(tracker, frames, sender, stop)
+                if tracking:
+                    self._track(tracking, frames, sender, stop)
                 else:
                     self._join(frames, sender, stop)
             sender.end()
@@ -73,26 +102,16 @@ class CameraFeed:
             if failure := sender.failure(self._address):
                 raise StreamReidError(failure)
 
-    def _new_tracker(self, fps: float) -> Tracker | None:
-        detector = Path(self._settings.detector) if self._settings.detector else None
-        return self._create_tracker(fps, detector) if self._create_tracker else None
-
     def _track(
-        self, tracker: Tracker, frames: LiveFrames | RecordedFrames, sender: Sender, stop: threading.Event
+        self, tracking: Tracking, frames: LiveFrames | RecordedFrames, sender: Sender, stop: threading.Event
     ) -> None:
         """Always on the newest frame: a slow detector lowers the rate, and adds no lag."""
-        last: Frame | None = None
-        run = 0
+        last = -1
         while not stop.is_set() and not (isinstance(frames, RecordedFrames) and frames.exhausted):
-            if (frame := frames.latest(last.number if last else -1, POLL)) is None:
-                continue
-            # Old tracks mean nothing at a new size, and a tracker cannot go back in time with the clock.
-            if last and (frame.image.shape != last.image.shape or frame.timestamp < last.timestamp):
-                tracker, run = self._new_tracker(frames.fps) or tracker, run + 1
-            boxes, track_ids = tracker.update(frame.image, frame.timestamp)
-            rows = [Row(track_id, tuple(box)) for track_id, box in zip(track_ids, boxes.tolist(), strict=True)]
-            sender.decide(frame, rows, run)
-            last = frame
+            if frame := frames.latest(last, POLL):
+                rows = tracking.rows(frame.image, frame.timestamp)
+                sender.decide(frame, rows, tracking.run)
+                last = frame.number
 
     def _join(self, frames: LiveFrames | RecordedFrames, sender: Sender, stop: threading.Event) -> None:
         def unreadable(error: Exception) -> None:
@@ -103,8 +122,12 @@ class CameraFeed:
             if self._viewer:
                 self._viewer(Result(self.name, frame, [], []))
 
+        if isinstance(frames, RecordedFrames) and (first := frames.oldest()):
+            preview(first)
         with closing(PipedRows(self._settings, frames.fps, isinstance(frames, LiveFrames), unreadable)) as rows:
             Joiner(frames, rows, sender, self._geometry, self._settings.buffer, preview).run(stop)
+        if isinstance(frames, RecordedFrames) and not stop.is_set():
+            frames.pass_rest()
         if rows.reader.not_people:
             sender.counts["not people"] = rows.reader.not_people
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import closing
 
 from streamreid.cameras.feed.frame import Frame
+from streamreid.cameras.feed.reporter import Report
 from streamreid.cameras.feed.stream_clock import StreamClock
 from streamreid.cameras.rows import EPOCH_TIMES, time_of
 from streamreid.cameras.video import Unreachable, Video, nearest
@@ -22,13 +23,20 @@ _PASSED_KEPT = 1000
 _LOST = 2.0  # seconds without a frame, after which the camera is no longer vouched for
 
 
-def connect(name: str, open_source: Callable[[], Video], stop: threading.Event, wait: float = 0.0) -> Video | None:
+def _unreported(*_: object) -> None:
+    pass
+
+
+def connect(
+    name: str, open_source: Callable[[], Video], stop: threading.Event, wait: float = 0.0, report: Report = _unreported
+) -> Video | None:
     """Try until the camera answers, after `wait` seconds and then ever longer. None once stopped."""
     failed = False
     while not stop.wait(wait):
         try:
             video = open_source()
         except Unreachable as error:
+            report("failing", str(error))
             if not failed:
                 _log.warning("%s: %s; trying again until it answers", printable(name), error)
             failed, wait = True, _longer(wait)
@@ -46,7 +54,17 @@ def _longer(wait: float) -> float:
 class LiveFrames:
     """A thread reads every frame as it comes, so that none queues up in the camera or the decoder."""
 
-    def __init__(self, name: str, video: Video, reopen: Callable[[], Video], seconds: float) -> None:
+    def __init__(
+        self,
+        name: str,
+        video: Video,
+        reopen: Callable[[], Video],
+        seconds: float,
+        report: Report = _unreported,
+        on_passed: Callable[[Frame], None] | None = None,
+    ) -> None:
+        """Frames are kept for `seconds`. `on_passed` is given each one as it leaves the buffer, on any thread."""
+        self._report, self._on_passed = report, on_passed
         self.fps = video.fps
         self.count = 0
         self.reconnects = 0
@@ -137,6 +155,8 @@ class LiveFrames:
         frame = self._frames.popleft()
         self._last_dropped = frame.timestamp
         self._bytes -= frame.image.nbytes
+        if self._on_passed:
+            self._on_passed(frame)
 
     def _read(self, first: Video) -> None:
         video: Video | None = first
@@ -150,13 +170,16 @@ class LiveFrames:
                     if frames > 1 and not self._stop.is_set():  # a URL of one still picture ends every time
                         self.reconnects += 1
                         _log.warning("%s: the stream ended or fell silent; reconnecting", printable(self._name))
+                        self._report("stalled", "the stream ended or fell silent")
+                    elif not frames and not self._stop.is_set():
+                        self._report("failing", "the stream opens, but gives no picture")
                 wait = _FIRST_WAIT if frames else _longer(wait)
-                video = connect(self._name, self._reopen, self._stop, wait)
+                video = connect(self._name, self._reopen, self._stop, wait, self._report)
         except Exception as error:
             self._error = error
 
     def _drain(self, video: Video) -> None:
-        clock = StreamClock()
+        clock, first = StreamClock(), self.count
         while not self._stop.is_set() and video.grab():
             arrived = time.time()
             if (stamp := getattr(video, "stamp", None)) is not None:
@@ -165,6 +188,8 @@ class LiveFrames:
                 frame = Frame(self.count, arrived, video.retrieve(), self.count + 1)
             except Unreachable:
                 return
+            if frame.number == first:
+                self._report("live")
             with self._changed:
                 self._began, self._heard = self._began or arrived, time.monotonic()
                 self._frames.append(frame)

@@ -16,7 +16,15 @@ class RecordedFrames:
 
     reconnects = 0
 
-    def __init__(self, video: Video, reopen: Callable[[], Video], timeline: Timeline) -> None:
+    def __init__(
+        self,
+        video: Video,
+        reopen: Callable[[], Video],
+        timeline: Timeline,
+        on_passed: Callable[[Frame], None] | None = None,
+    ) -> None:
+        """`on_passed` is given, in order, each frame that is played past."""
+        self._on_passed, self._unshown = on_passed, 0
         self.fps, self.timeline = video.fps, timeline
         self.count = 0
         self._times = timeline.times
@@ -74,7 +82,11 @@ class RecordedFrames:
         self._cursor = Cursor(self._video)
         number = min(self.timeline.place(row, first_frame).frame, len(self._times) - 1)
         self._play(self._times[number], max(time.time(), self._began + self._position() + 1 / self.fps))
-        self.count = self._passed = number
+        self.count = self._passed = self._unshown = number
+
+    def pass_rest(self) -> None:
+        """Give `on_passed` the frames that are due and that nobody has asked for."""
+        self._show_before(self._due())
 
     def close(self) -> None:
         self._video.close()
@@ -89,6 +101,15 @@ class RecordedFrames:
         return [self._began + seconds for seconds in unclaimed]
 
     def _frame(self, number: int) -> Frame | None:
+        self._show_before(number)
+        return self._decoded(number)
+
+    def _show_before(self, number: int) -> None:
+        while self._on_passed and self._unshown < number and (frame := self._decoded(self._unshown)):
+            self._on_passed(frame)
+            self._unshown += 1
+
+    def _decoded(self, number: int) -> Frame | None:
         if (image := self._cursor.image(number)) is None:
             return None
         return Frame(number, self._began + self._times[number], image, self.timeline.numbers[number])

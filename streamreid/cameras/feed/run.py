@@ -11,7 +11,7 @@ import cv2
 from streamreid.cameras.feed.camera import CameraFeed
 from streamreid.cameras.feed.masking import masked_output
 from streamreid.cameras.feed.output import Output
-from streamreid.cameras.feed.settings import CameraSettings
+from streamreid.cameras.feed.settings import CameraSettings, with_detector_file
 from streamreid.cameras.feed.viewer import Viewer
 from streamreid.cameras.passwords import secrets_in
 from streamreid.errors import InputError, StreamReidError
@@ -27,19 +27,14 @@ def run_feeds(cameras: Mapping[str, CameraSettings], address: str, key: KeyPath,
     if form == "mot" and len(cameras) > 1:
         raise InputError("MOTChallenge rows cannot tell cameras apart; use --output csv or jsonl")
     address = checked_address(address)
-    logging.basicConfig(format="%(message)s")
-    _log.setLevel(logging.INFO)
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # it warns at each try to open a device
+    start_logging()
+    cameras = {name: with_detector_file(camera) for name, camera in cameras.items()}
     stop = threading.Event()
     failed: list[str] = []
 
     def run(feed: CameraFeed) -> None:
-        try:
-            feed.run(stop)
-        except Exception as error:
+        if not run_logged(feed, stop):
             failed.append(feed.name)
-            unexpected = not isinstance(error, StreamReidError)
-            _log.error("error: %s", printable(f"{feed.name}: {error}"), exc_info=unexpected)
 
     with ExitStack() as stack:
         viewer = stack.enter_context(closing(Viewer(cameras))) if show else None
@@ -57,6 +52,23 @@ def run_feeds(cameras: Mapping[str, CameraSettings], address: str, key: KeyPath,
                     stop.set()
                 thread.join(0.001 if viewer else 0.5)
     return not failed
+
+
+def start_logging() -> None:
+    logging.basicConfig(format="%(message)s")
+    _log.setLevel(logging.INFO)
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # it warns at each try to open a device
+
+
+def run_logged(feed: CameraFeed, stop: threading.Event) -> bool:
+    """False if the feed failed."""
+    try:
+        feed.run(stop)
+    except Exception as error:
+        unexpected = not isinstance(error, StreamReidError)
+        _log.error("error: %s", printable(f"{feed.name}: {error}"), exc_info=unexpected)
+        return False
+    return True
 
 
 def _stop_once(stop: threading.Event) -> None:

@@ -1,10 +1,14 @@
 """The `[cameras.NAME]` tables of the settings file, and the command's options laid over them."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
+from streamreid import models
+from streamreid.cameras.feed.video_file import SUFFIXES
 from streamreid.cameras.geometry import Geometry, Origin, parse_size
 from streamreid.crops import checked_label
 from streamreid.errors import InputError
@@ -12,6 +16,7 @@ from streamreid.settings import checked, read_table
 from streamreid.tracks import ReadOptions
 
 STANDARD_INPUT = "-"
+DEFAULT_TRACKER = "bytetrack"
 
 
 class CameraSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -32,6 +37,13 @@ class CameraSettings(Struct, frozen=True, forbid_unknown_fields=True):
     sensor: str | int | None = None
     track_size: str | None = None
     box_origin: Origin | None = None
+    record: str | None = None
+    """A video to write, with the identities drawn."""
+
+    @property
+    def tracks_itself(self) -> bool:
+        """Whether the built-in tracker runs, rather than a plugin or an outside one."""
+        return self.tracks is None and self.tracker in (None, DEFAULT_TRACKER)
 
     @property
     def geometry(self) -> Geometry:
@@ -60,15 +72,35 @@ def choose_cameras(config: Path | None, name: str | None, options: dict[str, Any
         cameras[chosen] = camera
     if sum(camera.tracks == STANDARD_INPUT for camera in cameras.values()) > 1:
         raise InputError("only one camera can read its tracks from standard input; give the others named pipes")
+    _check_records(cameras)
     return cameras
+
+
+def with_detector_file(camera: CameraSettings) -> CameraSettings:
+    """With a detector's name replaced by its file, which is downloaded if need be."""
+    path = models.detector_file(camera.detector)
+    return replace(camera, detector=str(path)) if path else camera
+
+
+def _check_records(cameras: dict[str, CameraSettings]) -> None:
+    taken = {os.path.realpath(str(path)) for camera in cameras.values() for path in (camera.video, camera.tracks)}
+    for name, camera in cameras.items():
+        if camera.record is None:
+            continue
+        if Path(camera.record).suffix.lower() not in SUFFIXES:
+            raise InputError(f"camera {name!r} cannot record to {camera.record}: use one of {', '.join(SUFFIXES)}")
+        if (path := os.path.realpath(camera.record)) in taken:
+            raise InputError(f"camera {name!r} cannot record to {camera.record}, which a camera reads or writes")
+        taken.add(path)
 
 
 def _beside(config: Path | None, table: dict[str, Any]) -> dict[str, Any]:
     """`table`, with its paths taken from the settings file's folder."""
     paths = {
         key: str(config.parent / Path(value).expanduser())
-        for key in ("video", "tracks", "detector")
+        for key in ("video", "tracks", "detector", "record")
         if config and isinstance(value := table.get(key), str)
         if value != STANDARD_INPUT and "://" not in value and not value.isdecimal()
+        if not (key == "detector" and models.is_name(value))
     }
     return table | paths

@@ -6,10 +6,9 @@ from collections.abc import Iterable
 
 import cv2
 
+from streamreid.cameras.feed.annotating import annotated
 from streamreid.cameras.feed.sender import Result
-from streamreid.cameras.geometry import resized
 from streamreid.errors import InputError
-from streamreid.replay.drawing import draw_identities
 from streamreid.service.text import printable
 
 _QUIT_KEYS = (ord("q"), 27)
@@ -41,10 +40,7 @@ class Viewer:
             if camera in self._shown and cv2.getWindowProperty(title, cv2.WND_PROP_VISIBLE) == 0:
                 return False
             if (result := self._newest.pop(camera, None)) and result.frame:
-                image = result.frame.image.copy()
-                rows = [resized(row, result.track_size, result.frame.size) for row in result.rows]
-                pairs = [(row.box, one) for row, one in zip(rows, result.decisions, strict=True) if one]
-                draw_identities(image, [box for box, _ in pairs], [decision for _, decision in pairs])
+                image = annotated(result)
                 if camera not in self._shown:
                     width = min(image.shape[1], _WIDEST)
                     cv2.resizeWindow(title, width, image.shape[0] * width // image.shape[1])

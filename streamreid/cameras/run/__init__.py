@@ -1,0 +1,1 @@
+"""`streamreid run`: keeps each camera going in a process of its own."""

@@ -1,0 +1,38 @@
+import httpx
+import psutil
+
+from tests.feed.support import Feed
+
+
+class Run(Feed):
+    COMMAND = "run"
+
+    def printed(self, start):
+        """The last word of the line that starts so."""
+        return self.until(lambda: next((line.split()[-1] for line in self.lines[:] if line.startswith(start)), None))
+
+    @property
+    def address(self):
+        return self.printed("listening on")
+
+    def get(self, path):
+        return httpx.get(self.printed("console at") + path, trust_env=False, timeout=30)
+
+    def trouble(self):
+        """What /health says, unless it answers 200."""
+        health = self.get("/health")
+        return health.text if health.status_code == 503 else ""
+
+    def workers(self):
+        return {child.cmdline()[-1]: child for child in psutil.Process(self.process.pid).children() if child.cmdline()}
+
+
+def states(client):
+    return {camera.camera: camera.state for camera in client.stats().cameras}
+
+
+def gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
