@@ -43,11 +43,16 @@ def checked_frame(frame: Any) -> np.ndarray:
     return frame
 
 
+def is_scene(image: np.ndarray) -> bool:
+    """Whether a picture has the shape of a whole frame, and not of a person."""
+    return image.shape[1] >= max(_SCENE_ASPECT * image.shape[0], _SCENE_WIDTH)
+
+
 def checked_portrait(picture: Any, where: str) -> np.ndarray:
     """A picture of one person, as `checked_frame` gives it. `where` names it in an error."""
     image = checked_frame(picture)
     height, width = image.shape[:2]
-    if width >= max(_SCENE_ASPECT * height, _SCENE_WIDTH):
+    if is_scene(image):
         raise InputError(f"{where} is {width}x{height}, which looks like a whole frame: crop it to one upright person")
     return image
 

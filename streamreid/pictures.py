@@ -1,13 +1,15 @@
 """Reads pictures of people from files, within a limit on their decoded size."""
 
 import io
+import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, JpegImagePlugin
+from PIL import Image
 
 from streamreid.crops import checked_portrait
 from streamreid.errors import InputError
@@ -15,15 +17,15 @@ from streamreid.errors import InputError
 MAX_PIXELS = 8192 * 8192  # of one decoded picture
 MAX_FILE_BYTES = 128 * 2**20
 SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+_PILLOW = threading.Lock()
 
 
 def decode_picture(data: bytes, where: str) -> np.ndarray:
     """BGR uint8, upright. A JPEG of over `MAX_PIXELS` comes at half size. `where` names the file in an error."""
-    # OpenCV cannot tell a picture's size without decoding it, and `Image.open` refuses the largest phones' photos.
-    jpeg = data.startswith(b"\xff\xd8\xff")
-    read_header, most = (JpegImagePlugin.JpegImageFile, 4 * MAX_PIXELS) if jpeg else (Image.open, MAX_PIXELS)
+    # OpenCV cannot tell a picture's size without decoding it.
+    most = 4 * MAX_PIXELS if data.startswith(b"\xff\xd8\xff") else MAX_PIXELS
     try:
-        with warnings.catch_warnings(action="ignore"), read_header(io.BytesIO(data)) as header:
+        with _pillow_limit(most), Image.open(io.BytesIO(data)) as header:
             pixels = header.width * header.height
     except Image.DecompressionBombError:
         pixels = most + 1
@@ -38,8 +40,24 @@ def decode_picture(data: bytes, where: str) -> np.ndarray:
     return image
 
 
-def read_pictures(paths: list[Path], most: int) -> Iterator[np.ndarray]:
-    """These files and the pictures in these folders, one at a time; past `most`, an even spread of them."""
+@contextmanager
+def _pillow_limit(pixels: int) -> Iterator[None]:
+    """Pillow's own limit refuses the largest phones' photos, and can be set only for the whole process."""
+    with _PILLOW, warnings.catch_warnings(action="ignore"):
+        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, pixels
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = usual
+
+
+def read_pictures(
+    paths: list[Path], most: int, portrait: Callable[[np.ndarray, str], np.ndarray] = checked_portrait
+) -> Iterator[np.ndarray]:
+    """These files and the pictures in these folders, one at a time; past `most`, an even spread of them.
+
+    `portrait` is given each picture and its name for an error, and returns the person in it.
+    """
     try:
         files = [file for path in paths for file in (_listed(path) if path.is_dir() else [path])]
         for index in np.linspace(0, len(files) - 1, min(most, len(files))).round().astype(int):
@@ -48,7 +66,7 @@ def read_pictures(paths: list[Path], most: int) -> Iterator[np.ndarray]:
             where = repr(str(files[index]))
             if len(data) > MAX_FILE_BYTES:
                 raise InputError(f"{where} is larger than {MAX_FILE_BYTES:,} bytes, the limit for a picture")
-            yield checked_portrait(decode_picture(data, where), where)
+            yield portrait(decode_picture(data, where), where)
     except OSError as error:
         raise InputError(f"cannot read {error.filename!r}: {error.strerror}") from error
 

@@ -5,15 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from streamreid.cli import visit_options
-from streamreid.cli.service_options import Address, Key
+from streamreid.cli.photo_options import Choice, Cropped, PhotoDetector, portraits
+from streamreid.cli.service_options import ConfigFile, Key, ServiceAddress, find_service
 from streamreid.errors import InputError
-from streamreid.service.addresses import DEFAULT_ADDRESS
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    import numpy as np
-
     from streamreid.decisions import Person, TrackId
     from streamreid.service.client import Client
 
@@ -22,7 +18,7 @@ gallery = typer.Typer(help="Manage the identities of a running service.", no_arg
 Identity = Annotated[int, typer.Argument(min=0, help="An identity's number.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 _OUTCOMES = {"added": ", adding to the person who had that name", "joined": ", who was already in the gallery"}
-_PICTURES = "Pictures of one person, each cropped to them, or folders of such pictures."
+_PICTURES = "Photos or crops of one person, or folders of them."
 _SHOWN = 3  # sightings in a row of the table
 
 
@@ -30,13 +26,14 @@ _SHOWN = 3  # sightings in a row of the table
 def list_people(
     json: Json = False,
     csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with one row a sighting.")] = False,
-    address: Address = DEFAULT_ADDRESS,
+    address: ServiceAddress = None,
     key: Key = None,
+    config: ConfigFile = None,
 ) -> None:
     """List everyone, with when and where they were last seen."""
     if json and csv:
         raise InputError("choose one of --json and --csv")
-    with _client(address, key) as client:
+    with _client(address, key, config) as client:
         people = client.people()
     if json:
         _print_json(people)
@@ -52,15 +49,19 @@ def enroll(
     pictures: Annotated[list[Path] | None, typer.Argument(help=_PICTURES, show_default=False)] = None,
     camera: Annotated[str | None, typer.Option(help="With --track, enrol someone who is in view.")] = None,
     track: Annotated[str | None, typer.Option(help="The tracker's id for them, as `watch` shows it.")] = None,
-    address: Address = DEFAULT_ADDRESS,
+    person: Choice = None,
+    detector: PhotoDetector = None,
+    cropped: Cropped = False,
+    address: ServiceAddress = None,
     key: Key = None,
+    config: ConfigFile = None,
 ) -> None:
     """Name a person, who then never expires, from pictures or from a live track."""
     from streamreid.service.text import who
 
-    with _client(address, key) as client:
+    with _client(address, key, config) as client:
         if pictures and camera is None and track is None:
-            identity = client.enroll(name, _read(pictures))
+            identity = client.enroll(name, portraits(pictures, person, detector, cropped))
         elif not pictures and camera is not None and track is not None:
             identity = client.enroll_track(camera, _live_id(client, camera, track), name)
         else:
@@ -73,15 +74,16 @@ def name(
     identity: Identity,
     name: Annotated[str | None, typer.Argument(help="The new name.", show_default=False)] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Take the name away, so that they can expire.")] = False,
-    address: Address = DEFAULT_ADDRESS,
+    address: ServiceAddress = None,
     key: Key = None,
+    config: ConfigFile = None,
 ) -> None:
     """Name a person, who then never expires."""
     from streamreid.service.text import who
 
     if clear == (name is not None):
         raise InputError("give either a name or --clear")
-    with _client(address, key) as client:
+    with _client(address, key, config) as client:
         client.rename(identity, name)
     print(f"{who(identity)} has no name now" if clear else f"named {who(identity, name)}")
 
@@ -90,11 +92,12 @@ def name(
 def merge(
     source: Annotated[int, typer.Argument(min=0, help="The number that goes.")],
     target: Annotated[int, typer.Argument(min=0, help="The number that stays.")],
-    address: Address = DEFAULT_ADDRESS,
+    address: ServiceAddress = None,
     key: Key = None,
+    config: ConfigFile = None,
 ) -> None:
     """Declare two identities one person."""
-    with _client(address, key) as client:
+    with _client(address, key, config) as client:
         client.merge(source, target)
     print(f"person {source} is now person {target}")
 
@@ -102,18 +105,19 @@ def merge(
 @gallery.command()
 def detach(
     visit: Annotated[int, typer.Argument(min=0, help="A visit's id, as `streamreid visits` shows it.")],
-    address: Address = DEFAULT_ADDRESS,
+    address: ServiceAddress = None,
     key: Key = None,
+    config: ConfigFile = None,
 ) -> None:
     """Declare that a visit was not its person. It gets a new number, which the engine keeps apart from theirs."""
-    with _client(address, key) as client:
+    with _client(address, key, config) as client:
         print(f"visit {visit} is now person {client.detach(visit)}")
 
 
 @gallery.command()
-def forget(identity: Identity, address: Address = DEFAULT_ADDRESS, key: Key = None) -> None:
+def forget(identity: Identity, address: ServiceAddress = None, key: Key = None, config: ConfigFile = None) -> None:
     """Erase a person and their visits from memory and from disk."""
-    with _client(address, key) as client:
+    with _client(address, key, config) as client:
         client.forget(identity)
     print(f"forgot person {identity}")
 
@@ -126,15 +130,20 @@ def search(
     end: visit_options.To = None,
     camera: visit_options.Cameras = None,
     json: Json = False,
-    address: Address = DEFAULT_ADDRESS,
+    person: Choice = None,
+    detector: PhotoDetector = None,
+    cropped: Cropped = False,
+    address: ServiceAddress = None,
     key: Key = None,
+    config: ConfigFile = None,
 ) -> None:
     """Find the people who look most like a picture, with when and where they were seen."""
     from streamreid.visits.times import bounds
 
     since, until = bounds(start, end, None)
-    with _client(address, key) as client:
-        matches = client.search(_read(pictures), count, start=since, end=until, cameras=camera or ())
+    with _client(address, key, config) as client:
+        given = portraits(pictures, person, detector, cropped)
+        matches = client.search(given, count, start=since, end=until, cameras=camera or ())
     if json:
         _print_json(matches)
     else:
@@ -142,17 +151,11 @@ def search(
         _print_table(["confidence", "identity", "name", "samples", "seen"], rows, "there is nobody to compare with")
 
 
-def _client(address: str, key: Path | None) -> "Client":
+def _client(address: str | None, key: Path | None, config: Path | None) -> "Client":
     from streamreid.service.client import Client
 
+    address, key = find_service(address, key, config)
     return Client(address, key=key)
-
-
-def _read(paths: list[Path]) -> "Iterator[np.ndarray]":
-    from streamreid.pictures import read_pictures
-    from streamreid.service.protocol import PICTURES
-
-    return read_pictures(paths, PICTURES)
 
 
 def _live_id(client: "Client", camera: str, track: str) -> "TrackId":
