@@ -1,52 +1,39 @@
-"""IDF1 behind the built-in tracker, beside that behind a real detector's tracks.
+"""IDF1 from video alone: the built-in tracker and then the engine, on annotated scenes.
 
-python -m benchmarks.builtin_tracker VIDEO TRACKS TRUTH [DETECTOR.onnx]
+python -m benchmarks.builtin_tracker SCENE... [--detector NAME|FILE] [--model NAME|FILE]
+
+One run can be off by a few points either way, so the same tracks are also played backwards and mirrored.
 """
 
-import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
+import typer
 
-from streamreid import Engine, registry
-from streamreid.cameras.video import open_video
-from streamreid.evaluation.idf1 import idf1
-from streamreid.replay.recording import load_recording
-from streamreid.replay.run import run_replay
-from streamreid.tracks import Row, mot_line
-
-
-def track(location: str, detector: Path | None, into: Path) -> Path:
-    video = open_video(location)
-    tracker = registry.load("trackers", "bytetrack")(video.fps, detector)
-    with into.open("w") as file:
-        for number, time in enumerate(video.times(), 1):
-            video.grab()
-            for box, track_id in zip(*tracker.update(video.retrieve(), time), strict=True):
-                print(mot_line(number, track_id, Row(track_id, tuple(box))), file=file)
-    return into
+from benchmarks import scenes
+from benchmarks.variations import backwards, mirrored
+from streamreid import models
+from streamreid.replay.recording import Recording, load_untracked
+from streamreid.replay.tracking import tracked
 
 
-def report(name: str, video: str, tracks: Path, truth: np.ndarray) -> None:
-    (outcome,) = run_replay(Engine(), [load_recording("camera", video, tracks)])
-    scores = {"tracker": idf1([truth], [read(tracks)])}
-    for kind, identities in (("final", outcome.final), ("live", outcome.live)):
-        lines = [mot_line(index + 1, identity, row) for index, row, identity in outcome.rows(identities)]
-        scores[kind] = idf1([truth], [read(lines)])
-    print(f"{name:<24}", "  ".join(f"{kind} {score:.1f}" for kind, score in scores.items()))
+def _table(recording: Recording) -> np.ndarray:
+    table = np.array([(index + 1, row.track_id, *row.box) for index, rows in recording.rows.items() for row in rows])
+    table[:, 4:] -= table[:, 2:4]
+    return table
 
 
-def read(rows: Path | list[str]) -> np.ndarray:
-    return np.loadtxt(rows, delimiter=",", usecols=range(6), ndmin=2)
-
-
-def main(video: str, tracks: str, truth: str, detector: str | None = None) -> None:
-    report("given tracks", video, Path(tracks), read(Path(truth)))
-    with tempfile.TemporaryDirectory() as folder:
-        own = track(video, Path(detector) if detector else None, Path(folder) / "tracks.txt")
-        report(detector or "background subtraction", video, own, read(Path(truth)))
+def main(folders: list[Path], detector: str = models.DEFAULT_DETECTOR, model: str | None = None) -> None:
+    print("| Final / live | The tracker alone | As recorded | Backwards | Mirrored |")
+    for folder in folders:
+        untracked = [load_untracked(video.stem, str(video)) for video in sorted(folder.glob("*.mp4"))]
+        recordings = tracked(untracked, models.detector_file(detector), lambda: None)
+        scene = [scenes.load_camera(Path(recording.video), _table(recording)) for recording in recordings]
+        altered = (scene, list(map(backwards, scene)), list(map(mirrored, scene)))
+        results = [scenes.run(each, scenes.Witness(model=model)) for each in altered]
+        cells = " | ".join(f"{result.final:.1f} / {result.live:.1f}" for result in results)
+        print(f"| {folder.name} | {results[0].tracker:.1f} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    typer.run(main)

@@ -68,11 +68,11 @@ def rows_by_frame(rows: np.ndarray) -> dict[int, list[int]]:
 
 
 def load(folder: Path) -> list[Camera]:
-    return [_load_camera(video) for video in sorted(folder.glob("*.mp4"))]
+    return [load_camera(video, read_rows(video.with_suffix(".tracks.txt"))) for video in sorted(folder.glob("*.mp4"))]
 
 
-def _load_camera(video: Path) -> Camera:
-    tracks, capture = read_rows(video.with_suffix(".tracks.txt")), cv2.VideoCapture(str(video))
+def load_camera(video: Path, tracks: np.ndarray) -> Camera:
+    capture = cv2.VideoCapture(str(video))
     size = int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
     regions, rows = (corners(tracks).clip(0, size * 2) + 0.5).astype(int), rows_by_frame(tracks)
     pictures, frames = {}, 0

@@ -8,20 +8,26 @@ from typing import Annotated
 
 from typer import Option
 
-from streamreid import registry
-from streamreid.cli import box_options, track_options
+from streamreid import models, registry
+from streamreid.cli import box_options, model_options, track_options
 from streamreid.errors import InputError, StreamReidError
 
 
 def replay(
+    *,
     camera: Annotated[
-        list[tuple[str, str, str]],
+        list[tuple[str, str, str]] | None,
         Option(metavar="NAME VIDEO TRACKS", help="A camera's name, its video and its tracks. Repeat for each camera."),
-    ],
+    ] = None,
+    video: Annotated[
+        list[tuple[str, str]] | None,
+        Option(metavar="NAME VIDEO", help="A camera that has no tracks, in which --detector finds the people."),
+    ] = None,
     out: Annotated[
         Path, Option(metavar="DIR", help="Where to write NAME.txt, NAME.live.txt, visits.csv and report.html.")
     ],
-    model: Annotated[Path | None, Option(metavar="FILE", help="A re-identification network, as ONNX.")] = None,
+    detector: model_options.Detector = None,
+    model: model_options.Model = None,
     config: Annotated[Path | None, Option(metavar="FILE", help="The settings file.")] = None,
     render: Annotated[bool, Option("--render", help="Also write annotated videos and contact sheets.")] = False,
     ray: Annotated[
@@ -37,7 +43,7 @@ def replay(
     track_size: box_options.TrackSizes = None,
     box_origin: box_options.BoxOrigin = None,
 ) -> None:
-    """Give identities to the tracks of recorded cameras, merged by time, as fast as they run."""
+    """Give identities to the people in recorded cameras, merged by time, as fast as they run."""
     from tqdm import tqdm
 
     from streamreid.cameras.geometry import Geometry, parse_size
@@ -45,9 +51,10 @@ def replay(
     from streamreid.identity.engine import Engine
     from streamreid.replay import render as rendering
     from streamreid.replay.output import OutputFolder
-    from streamreid.replay.recording import load_recording
+    from streamreid.replay.recording import load_recording, load_untracked
     from streamreid.replay.run import run_replay
     from streamreid.replay.summary import summary
+    from streamreid.replay.tracking import tracked
     from streamreid.replay.visit_files import visit_files
     from streamreid.service.text import printable
     from streamreid.settings import Settings, read_table
@@ -55,23 +62,31 @@ def replay(
     from streamreid.visits.places import read_places
     from streamreid.visits.recorder import Recorder
 
+    camera, video = camera or [], video or []
+    if not camera and not video:
+        raise InputError("give --video NAME VIDEO, or --camera NAME VIDEO TRACKS, for each camera")
+    if detector and not video:
+        raise InputError("--detector is for --video: a --camera has tracks already")
     settings = read_table(config, "identity", Settings)
     dated = start_seconds(start)
     recorder = Recorder(read_places(config), dated or 0.0)
     names = [name for name, *_ in camera]
-    folder = OutputFolder(out, names, [path for _, *paths in camera for path in paths], render)
+    given: list[tuple[str, ...]] = [*camera, *video]
+    folder = OutputFolder(out, [name for name, *_ in given], [path for _, *paths in given for path in paths], render)
     options = ReadOptions(track_format, first_frame, frame_column, person_class, sensor)
     sizes = {name: parse_size(size) for name, _, size in (text.rpartition("=") for text in track_size or ())}
     if unknown := sizes.keys() - {"", *names}:
         raise InputError(f"--track-size: there is no camera {min(unknown)!r}")
     geometry = {name: Geometry(sizes.get(name, sizes.get("")), box_origin) for name in names}
     recordings = [
-        load_recording(name, video, Path(tracks), options, fps=fps, start=dated, geometry=geometry[name])
-        for name, video, tracks in camera
+        load_recording(name, file, Path(tracks), options, fps=fps, start=dated, geometry=geometry[name])
+        for name, file, tracks in camera
     ]
+    untracked = [load_untracked(name, file, fps) for name, file in video]
     folder.replaceable()  # or refuses, before the work is done
     engine = Engine(settings, model=model)
-    frames = sum(len(recording.times) for recording in recordings)
+    frames, to_track = (sum(len(each.times) for each in some) for some in (recordings + untracked, untracked))
+    weights = models.detector_file(detector or models.DEFAULT_DETECTOR) if video else None
     try:
         out.mkdir(parents=True, exist_ok=True)
         engine.warm_up()
@@ -81,6 +96,9 @@ def replay(
                 cluster = stack.enter_context(closing(registry.load("clusters", "ray")(ray)))
                 sampler_for = partial(cluster.sampler, features=settings.features, model=model)
             began = time.perf_counter()
+            if untracked:
+                with tqdm(total=to_track, desc="track", unit="frame", disable=None) as progress:
+                    recordings += tracked(untracked, weights, progress.update)
             progress = stack.enter_context(tqdm(total=frames, desc="replay", unit="frame", disable=None))
             outcomes = run_replay(engine, recordings, sampler_for, progress.update, recorder)
             seconds = time.perf_counter() - began

@@ -1,8 +1,8 @@
 """One recorded camera: its video's timeline, with the tracker's rows placed on it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -50,15 +50,8 @@ def load_recording(
     geometry: Geometry | None = None,
 ) -> Recording:
     """Read the tracks and check them against the video. `start` dates its first frame, in seconds since 1970."""
-    checked_label(camera, "a camera's name")
     options, geometry = options or ReadOptions(), geometry or Geometry()
-    with closing(open_video(video, fps)) as source:
-        if source.live:
-            raise InputError(f"{shown(video)} is a live source; use `streamreid feed` for it")
-        timeline, cursor = Timeline(source, start, counted=options.first_frame is not None), Cursor(source)
-        if (first := cursor.image(0)) is None or not timeline.times:
-            raise InputError(f"the video {shown(video)} has no frame that can be decoded")
-        size = (first.shape[1], first.shape[0])
+    with _opened(camera, video, fps, start, counted=options.first_frame is not None) as (timeline, cursor, size):
         reader = RowReader(options)
         rows = [geometry.cornered(row) for record in read_records(tracks) for row in reader.read(record)]
         reader.check_has_tracks()
@@ -89,6 +82,26 @@ def load_recording(
     return Recording(
         camera, video, timeline.fps, size, times, frames, notes, timeline.numbers, unpictured, geometry.size
     )
+
+
+def load_untracked(camera: str, video: str, fps: float | None = None) -> Recording:
+    """A recording that has no rows yet."""
+    with _opened(camera, video, fps, None, counted=False) as (timeline, _, size):
+        return Recording(camera, video, timeline.fps, size, timeline.times, {}, [], timeline.numbers)
+
+
+@contextmanager
+def _opened(
+    camera: str, video: str, fps: float | None, start: float | None, counted: bool
+) -> Iterator[tuple[Timeline, Cursor, Size]]:
+    checked_label(camera, "a camera's name")
+    with closing(open_video(video, fps)) as source:
+        if source.live:
+            raise InputError(f"{shown(video)} is a live source; use `streamreid feed` for it")
+        timeline, cursor = Timeline(source, start, counted), Cursor(source)
+        if (first := cursor.image(0)) is None or not timeline.times:
+            raise InputError(f"the video {shown(video)} has no frame that can be decoded")
+        yield timeline, cursor, (first.shape[1], first.shape[0])
 
 
 def _placed(rows: list[Row], timeline: Timeline, first_frame: int) -> dict[Place, list[Row]]:

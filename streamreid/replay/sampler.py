@@ -6,10 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from streamreid import crops
-from streamreid.cameras.passwords import shown
-from streamreid.cameras.video import Cursor, open_video
-from streamreid.errors import InputError
 from streamreid.features.describer import Describer
+from streamreid.replay.frames import Frames
 
 
 class Pending(Protocol):
@@ -29,24 +27,16 @@ class FrameDescriber:
     """The work itself. It keeps only its place in the video, so a new one can take over at any frame."""
 
     def __init__(self, video: str, size: tuple[int, int], frames: int, describer: Describer) -> None:
-        self._name, self._size, self._describer = shown(video), size, describer
-        self._video = open_video(video)
-        self._cursor = Cursor(self._video, frames)
+        self._frames, self._describer = Frames(video, size, frames), describer
 
     def describe(self, frame: int, regions: np.ndarray, tone: Any) -> Any:
         """The samples of some regions of the frame at an index, or None if the video ends just short of it."""
-        try:
-            image = self._cursor.image(frame)
-        except InputError as error:
-            raise InputError(f"{self._name}: {error}") from error
-        if image is None:
+        if (image := self._frames.image(frame)) is None:
             return None
-        if image.shape[1::-1] != self._size:
-            raise InputError(f"{self._name} changes its size at frame {frame + 1}; replay each part on its own")
         return self._describer.describe(crops.cut(image, regions, self._describer.size), tone)
 
     def close(self) -> None:
-        self._video.close()
+        self._frames.close()
 
 
 class ThreadSampler:

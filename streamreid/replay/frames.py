@@ -1,0 +1,27 @@
+"""A recording's pictures, checked against what was found when it was loaded."""
+
+import numpy as np
+
+from streamreid.cameras.passwords import shown
+from streamreid.cameras.video import Cursor, open_video
+from streamreid.errors import InputError
+
+
+class Frames:
+    def __init__(self, video: str, size: tuple[int, int], count: int) -> None:
+        self._name, self._size = shown(video), size
+        self._video = open_video(video)
+        self._cursor = Cursor(self._video, count)
+
+    def image(self, index: int) -> np.ndarray | None:
+        """The frame at an index, which may only rise; None if the video ends just short of it."""
+        try:
+            image = self._cursor.image(index)
+        except InputError as error:
+            raise InputError(f"{self._name}: {error}") from error
+        if image is not None and image.shape[1::-1] != self._size:
+            raise InputError(f"{self._name} changes its size at frame {index + 1}; replay each part on its own")
+        return image
+
+    def close(self) -> None:
+        self._video.close()
