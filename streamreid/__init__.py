@@ -27,4 +27,5 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'streamreid' has no attribute {name!r}")
+    import_module("streamreid.opencv_clash").warn_of_clash()
     return getattr(import_module(f"streamreid.{_HOMES[name]}"), name)
