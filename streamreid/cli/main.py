@@ -21,6 +21,7 @@ _COMMANDS = (
     "replay",
     "gallery",
     "keys",
+    "models",
     "evaluate",
     "bench",
 )

@@ -56,10 +56,9 @@ def replay(
     from streamreid.replay.summary import summary
     from streamreid.replay.tracking import tracked
     from streamreid.replay.visit_files import visit_files
+    from streamreid.service.config import read_config
     from streamreid.service.text import printable
-    from streamreid.settings import Settings, read_table
     from streamreid.tracks import ReadOptions
-    from streamreid.visits.places import read_places
     from streamreid.visits.recorder import Recorder
 
     camera, video = camera or [], video or []
@@ -67,9 +66,10 @@ def replay(
         raise InputError("give --video NAME VIDEO, or --camera NAME VIDEO TRACKS, for each camera")
     if detector and not video:
         raise InputError("--detector is for --video: a --camera has tracks already")
-    settings = read_table(config, "identity", Settings)
+    site = read_config(config, model=model)
+    settings, model = site.identity, site.service.model
     dated = start_seconds(start)
-    recorder = Recorder(read_places(config), dated or 0.0)
+    recorder = Recorder(site.places, dated or 0.0)
     names = [name for name, *_ in camera]
     given: list[tuple[str, ...]] = [*camera, *video]
     folder = OutputFolder(out, [name for name, *_ in given], [path for _, *paths in given for path in paths], render)

@@ -29,7 +29,9 @@ def test_videos_and_tracked_cameras_share_identities_and_files(door, tmp_path):
 def test_mistakes_are_refused_and_nothing_is_written(door, tmp_path):
     video, tracks = door
     (tmp_path / "junk.onnx").write_text("junk")
+    (tmp_path / "site.toml").write_text('[service]\nmodel = "absent.onnx"')
     for arguments, cause in [
+        (["--camera", "door", video, tracks, "--config", tmp_path / "site.toml"], "absent.onnx"),
         ([], "give --video NAME VIDEO, or --camera"),
         (["--camera", "door", video, tracks, "--detector", "motion"], "--detector is for --video"),
         (["--camera", "door", video, tracks, "--video", "door", video, "--detector", "motion"], "would both write"),
