@@ -32,16 +32,12 @@ def page(report: Report) -> str:
         _tag("title", f"Visitors, {_span(report)}"),
         _tag("style", STYLE),
     )
-    body = _tag("body.alone", _tag("h1", "Visitors"), _article(report))
-    return f"<!doctype html>\n{_markup(_tag('html', head, body, lang='en'))}\n"
+    body = _tag("body.alone", _tag("h1", "Visitors"), article(report))
+    return f"<!doctype html>\n{tostring(_tag('html', head, body, lang='en'), 'unicode', 'html')}\n"
 
 
-def article(report: Report) -> str:
+def article(report: Report) -> Element:
     """The figures alone, for a page that has `STYLE`."""
-    return _markup(_article(report))
-
-
-def _article(report: Report) -> Element:
     seen = report.visits or report.places or report.lines
     return _tag(
         "article.report",
@@ -274,7 +270,3 @@ def _tag(selector: str, /, *children: _Child, **attributes: str) -> Element:
         elif child:
             element.text = (element.text or "") + child
     return element
-
-
-def _markup(element: Element) -> str:
-    return tostring(element, encoding="unicode", method="html")

@@ -6,6 +6,7 @@ import pytest
 from streamreid import Settings
 from streamreid.service.config import Config, ServiceSettings
 from streamreid.service.server import Server
+from tests.console.visitors import PHONE
 from tests.service.conftest import client, server  # noqa: F401 (fixtures, built here on this file's `serve`)
 from tests.service.support import PATIENT
 
@@ -21,9 +22,10 @@ def serve(monkeypatch):
         monkeypatch.delenv(name, raising=False)
     with ExitStack() as stack:
 
-        def start(identity=None, **service):
+        def start(identity=None, tables=None, **service):
             service = {"address": "tcp://127.0.0.1:0", "save": False, "web": 0} | service
-            return stack.enter_context(Server(Config(ServiceSettings(**service), identity or Settings())))
+            config = Config(ServiceSettings(**service), identity or Settings(), **tables or {})
+            return stack.enter_context(Server(config))
 
         yield start
 
@@ -32,6 +34,18 @@ def serve(monkeypatch):
 def http(server):  # noqa: F811
     with pytest.importorskip("httpx").Client(base_url=server.console_url, timeout=PATIENT, trust_env=False) as http:
         yield http
+
+
+@pytest.fixture
+def standstill(monkeypatch):
+    """Cameras stay live and tracks in view, however slow the browser is."""
+    monkeypatch.setattr("streamreid.service.console.content.SILENT", 1e9)
+    monkeypatch.setattr("streamreid.service.loop._IDLE", 1e9)
+
+
+@pytest.fixture(params=[{}, PHONE], ids=["desktop", "phone"])
+def screen(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")
@@ -52,12 +66,12 @@ def visit(browser):
     faults = []
     with ExitStack() as stack:
 
-        def visit(url, **options):
+        def visit(url, place="", **options):
             page = stack.enter_context(browser.new_context(**options)).new_page()
             page.on("pageerror", faults.append)
             page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
             page.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
-            page.goto(url)
+            page.goto(url + place)
             return page
 
         yield visit

@@ -8,7 +8,7 @@ from tests.console.visitors import TOKEN, enroll
 
 httpx = pytest.importorskip("httpx")
 
-PATHS = ("/", "/console.js", "/health", "/metrics", "/api/status", "/api/people", "/api/people/1", "/nothing")
+PATHS = ("/", "/console.js", "/health", "/metrics", "/api/status", "/api/people", "/api/report", "/nothing")
 
 
 def forgetting(client):
@@ -34,6 +34,7 @@ def test_a_link_or_a_form_changes_nothing(http, client):
     change = forgetting(client)
     assert http.get("/api/change", params=change).status_code == 405
     assert http.post("/api/change", json=change, headers={"Content-Type": "text/plain"}).status_code == 415
+    assert http.post("/api/search", content=b"x", headers={"Content-Type": "text/plain"}).status_code == 415
     assert len(client.people()) == 1
 
 

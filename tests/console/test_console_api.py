@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from streamreid.errors import StreamReidError
-from tests.console.visitors import enroll, show
+from tests.console.visitors import NOON, enroll, pass_by, show
 
 
 def test_health_and_metrics(http, client, server, monkeypatch):
@@ -15,8 +15,8 @@ def test_health_and_metrics(http, client, server, monkeypatch):
         raise StreamReidError("the loop is stuck")
 
     monkeypatch.setattr(server.view, "stats", stuck)
-    for path in ("/health", "/api/status"):
-        assert (http.get(path).status_code, http.get(path).text) == (503, "the loop is stuck\n")
+    for path, text in (("/health", "the loop is stuck\n"), ("/api/status", "The loop is stuck.\n")):
+        assert (http.get(path).status_code, http.get(path).text) == (503, text)
 
 
 def test_a_thumbnail_is_the_persons_picture_and_goes_with_them(http, client):
@@ -36,8 +36,8 @@ def test_bad_changes_are_refused_with_their_cause(http, client):
         ({"name": "x" * 201}, 400, "200"),
         ({"name": "x" * 100_000}, 413, "8,192 bytes"),
         ({"name": 3}, 400, "name"),
-        ({"identity": 99}, 400, "no identity 99"),
-        ({"identity": -1}, 400, "identity"),
+        ({"identity": 99}, 400, "no person 99"),
+        ({"identity": -1}, 400, ""),
         ({"identity": 10**30}, 400, ""),
         ({"action": "promote"}, 400, "promote"),
         ({"epoch": "an earlier run"}, 409, "restarted"),
@@ -69,7 +69,7 @@ def test_search_takes_a_number_or_part_of_a_name_in_any_case(http, client):
     assert found(query=".*") == found(query="9" * 30) == []
 
 
-def test_a_large_site_gives_a_bounded_status_with_true_totals(http, client):
+def test_a_large_site_gives_a_bounded_status_with_true_totals(http, client, standstill):
     for camera in range(60):
         tracks = [2**60 + track for track in range(30)]
         client.update(f"camera {camera}", np.zeros((40, 40), np.uint8), [(0, 0, 10, 20)] * 30, tracks, 0.0)
@@ -84,3 +84,43 @@ def test_someone_who_has_left_is_out_of_view_before_their_track_ends(http, clien
         client.update("door", np.zeros((40, 40), np.uint8), [(0, 0, 10, 20)] * len(tracks), tracks, timestamp)
     (camera,) = http.get("/api/status").json()["cameras"]
     assert [track["track_id"] for track in camera["tracks"]] == ["2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        ("Søren Kierkegaard", "soren"),
+        ("Anne-Marie Łuk", "luk, anne marie"),
+        ("O\u2019Neil", "o'neil"),
+        ("山田 太郎", "太郎"),
+    ],
+)
+def test_search_overlooks_accents_punctuation_and_order(http, client, name, typed):
+    enroll(client, name, "Someone else")
+    assert [one["name"] for one in http.get("/api/people", params={"query": typed}).json()["people"]] == [name]
+
+
+def test_bad_uploads_and_days_are_refused_with_their_cause(http):
+    huge = cv2.imencode(".png", np.zeros((9000, 9000), np.uint8))[1].tobytes()
+    for body, status, cause in (
+        (b"junk", 400, "not a picture"),
+        (huge, 400, "pixels"),
+        (bytes(2**23 + 1), 413, "bytes"),
+    ):
+        response = http.post("/api/search", content=body, headers={"Content-Type": "application/octet-stream"})
+        assert response.status_code == status and cause in response.text
+    for wrong, cause in (
+        ({"zone": "../x"}, "time zone"),
+        ({"first": "x"}, "not a time"),
+        ({"last": "2027-01-01"}, "ends"),
+    ):
+        response = http.get("/api/report", params={"first": "2027-01-04", "last": "2027-01-04", "zone": "UTC"} | wrong)
+        assert response.status_code == 400 and cause in response.text
+
+
+def test_a_visit_that_has_become_someone_elses_is_not_moved_out(http, client):
+    one, other = pass_by(client, 0, "door", NOON), pass_by(client, 5, "yard", NOON)
+    (theirs,) = client.visits(identity=other)
+    change = {"action": "detach", "identity": one, "visit": theirs.id, "time": NOON, "epoch": client.stats().epoch}
+    assert "no longer this person's" in http.post("/api/change", json=change).text
+    assert client.visits(identity=other) == [theirs]

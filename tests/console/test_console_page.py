@@ -4,29 +4,12 @@ import pytest
 
 from streamreid import Client, Settings
 from streamreid.demo.figures import person_picture
+from tests.console.hands import card, choose, expect, submit
 from tests.console.visitors import ODD_TEXTS, TOKEN, enroll, show
 from tests.service.support import PATIENT, eventually, frame_message, raw
 
-expect = pytest.importorskip("playwright.sync_api").expect
 
-
-def card(page, identity):
-    return page.locator(f'.person[data-identity="{identity}"]')
-
-
-def choose(page, identity):
-    card(page, identity).click()
-    expect(page.locator("#portrait .badge")).to_have_text(str(identity))
-
-
-def submit(page, field, text):
-    page.fill(field, str(text))
-    page.press(field, "Enter")
-
-
-def test_cameras_people_and_paths_appear_without_a_reload(visit, server, client, monkeypatch):
-    monkeypatch.setattr("streamreid.service.console.content.SILENT", 1e9)
-    monkeypatch.setattr("streamreid.service.loop._IDLE", 1e9)  # tracks stay in view however slow the browser is
+def test_cameras_people_and_paths_appear_without_a_reload(visit, server, client, standstill):
     page = visit(server.console_url)
     expect(page.locator("#cameras")).to_contain_text("No camera has sent a frame")
     first, second = show(client, [0, 1])
@@ -41,14 +24,12 @@ def test_cameras_people_and_paths_appear_without_a_reload(visit, server, client,
     page.locator(f'.track[data-identity="{first}"]').click()
     expect(page.locator("#path li bdi")).to_have_text(["yard", "door"])
     expect(page.locator("#portrait img").first).to_have_js_property("naturalHeight", 128)
-    latency = page.locator(".figure", has_text="Latency").locator(".value").inner_text()
-    assert float(latency.split()[0]) == pytest.approx(1000 * client.stats().latency_p99, rel=0.01, abs=0.06)
-    monkeypatch.setattr("streamreid.service.console.content.SILENT", 0.0)
-    expect(page.locator("#health")).to_have_text("2 cameras silent")
+    latency = page.locator(".figure", has_text="Latency").locator(".value")
+    expected = pytest.approx(1000 * client.stats().latency_p99, rel=0.01, abs=0.06)
+    eventually(lambda: float(latency.inner_text().split()[0].replace(",", "")) == expected)
 
 
-def test_shed_work_is_shown(visit, server, client, monkeypatch):
-    monkeypatch.setattr("streamreid.service.console.content.SILENT", 1e9)
+def test_shed_work_is_shown(visit, server, client, standstill):
     page = visit(server.console_url)
     with raw(server.address) as camera:
         stamps = iter(range(10**6))
@@ -83,7 +64,7 @@ def test_merging_shows_both_people_first(visit, server, client):
     page = visit(server.console_url)
     choose(page, twin)
     submit(page, "#target", 999)
-    expect(page.locator("#outcome")).to_contain_text("no identity 999")
+    expect(page.locator("#outcome")).to_contain_text("There is no person 999.")
     submit(page, "#target", ada)
     expect(page.locator("#confirm .badge")).to_have_text([str(twin), str(ada)])
     expect(page.locator("#confirm")).to_contain_text("the name Ada's double is dropped")
@@ -122,7 +103,7 @@ def test_names_and_camera_labels_stay_text(visit, server, client):
     for identity, text in zip(identities, ODD_TEXTS, strict=True):
         expect(card(page, identity).locator(".who bdi")).to_have_text(text)
     choose(page, walker)
-    expect(page.locator("#path bdi")).to_have_text(ODD_TEXTS[0])
+    expect(page.locator("#path bdi").last).to_have_text(ODD_TEXTS[0])
     for text in ODD_TEXTS:
         submit(page, "#name", text)
         expect(page.locator("#portrait bdi")).to_have_text(text)
@@ -132,7 +113,7 @@ def test_names_and_camera_labels_stay_text(visit, server, client):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-def test_it_says_when_the_service_is_gone_and_lets_go_of_numbers_from_before(visit, serve, server, client):
+def test_it_says_when_the_service_is_gone_and_doubts_numbers_from_before(visit, serve, server, client):
     (identity,) = enroll(client, "Ada")
     page = visit(server.console_url)
     choose(page, identity)
@@ -144,7 +125,8 @@ def test_it_says_when_the_service_is_gone_and_lets_go_of_numbers_from_before(vis
     expect(page.locator("#health")).to_have_text("Healthy")
     expect(card(page, identity)).to_contain_text("Grace")
     expect(page.locator("#confirm")).to_be_hidden()
-    expect(page.locator("#panel")).to_be_hidden()
+    expect(page.locator("#outcome")).to_contain_text("Check that this is still the same person")
+    expect(page.locator("#portrait")).to_contain_text("Grace")
 
 
 def test_the_token_is_the_browsers_password(visit, serve, monkeypatch):

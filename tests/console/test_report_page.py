@@ -4,10 +4,9 @@ import pytest
 from msgspec.structs import replace
 
 from streamreid.visits.page import page as render
+from tests.console.hands import expect
 from tests.console.reports import EMPTY, busy
 from tests.console.visitors import ODD_TEXTS, PHONE
-
-expect = pytest.importorskip("playwright.sync_api").expect
 
 
 @pytest.fixture

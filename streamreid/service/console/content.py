@@ -2,92 +2,174 @@
 
 import zlib
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlencode
+from xml.etree.ElementTree import Element
 
+import msgspec
 from msgspec.structs import asdict
 
-from streamreid.decisions import Person
-from streamreid.errors import InputError
-from streamreid.service import text
+from streamreid.decisions import LiveTrack, Match, Person, Sighting
+from streamreid.errors import InputError, StreamReidError
+from streamreid.service.console import wording
 from streamreid.service.thumbnails import Thumbnail
 from streamreid.service.view import View
+from streamreid.visits.answers import Visit
 
 PAGE = 24  # people
+VISITS = 100  # on a page of a path
+PAIRS = 24
 CAMERAS = 48
 TRACKS = 20  # in each camera
 SILENT = 5.0  # seconds without a frame, after which a camera counts as silent
+
+_CROP_SECONDS = 2  # for which the page keeps a live track's picture
+_HIGHEST = 2**53  # JavaScript's, and far above any number that is given
 
 Json = dict[str, Any]
 
 
 def status(view: View) -> Json:
     """The service's figures, and its cameras with the people in view. Silent cameras come first."""
-    stats, tracks = view.stats(), [track for track in view.snapshot().tracks if track.in_view]
+    stats = view.stats()
+    live = {camera.camera for camera in stats.cameras if camera.silent < SILENT}
+    tracks = [track for track in view.snapshot().tracks if track.in_view and track.camera in live]
     in_view = defaultdict(list)
     for track in tracks:
-        in_view[track.camera].append(track.decision)
+        in_view[track.camera].append(track)
     cameras = []
-    for camera in sorted(stats.cameras, key=lambda camera: (camera.silent < SILENT, camera.camera))[:CAMERAS]:
-        decisions = in_view[camera.camera]
-        shown = [
-            # JavaScript's numbers would round a long track id.
-            asdict(decision) | {"track_id": str(decision.track_id), "thumbnails": _thumbnails(view, decision.identity)}
-            for decision in decisions[:TRACKS]
-        ]
-        cameras.append(asdict(camera) | {"live": camera.silent < SILENT, "in_view": len(decisions), "tracks": shown})
+    for camera in sorted(stats.cameras, key=lambda camera: (camera.camera in live, camera.camera))[:CAMERAS]:
+        there = in_view[camera.camera]
+        shown = [_track(track, int(stats.uptime / _CROP_SECONDS)) for track in there[:TRACKS]]
+        cameras.append(asdict(camera) | {"live": camera.camera in live, "in_view": len(there), "tracks": shown})
     return asdict(stats) | {
         "cameras": cameras,
         "camera_count": len(stats.cameras),
-        "silent_cameras": sum(camera.silent >= SILENT for camera in stats.cameras),
+        "silent_cameras": len(stats.cameras) - len(live),
         "fps": sum(camera.fps for camera in stats.cameras),
-        "in_view": len(tracks),
+        "in_view": len({track.decision.identity or track for track in tracks}),  # cameras may overlap
     }
 
 
 def people(view: View, query: str, named: bool, page: int) -> Json:
-    """One page of the gallery, newest first. `query` is a number, or part of a name."""
-    query = query.strip().casefold()
-    if query or named:
-        found = [one for one in reversed(view.people()) if _has_name(one, query)]
-        with suppress(ValueError):  # no number, or nobody's
-            numbered = view.person(int(query.removeprefix("#")))
-            if numbered.name or not named:
-                found = [numbered, *(one for one in found if one.identity != numbered.identity)]
-        total = len(found)
+    """One page of the gallery, newest first. `query` is a number, or words of a name."""
+    first: list[Json] = []
+    if query.strip() or named:
+        first = [one for one in _numbered(view, query) if one["name"] or not named]
+        words, taken = wording.words_of(query), {one["identity"] for one in first}
+        found = [one for one in reversed(view.people()) if one.name and wording.matches(one.name, words)]
+        found = [one for one in found if one.identity not in taken]
+        total = len(first) + len(found)
     else:
         found, total = view.people(newest=(page + 1) * PAGE)[::-1], view.stats().identities
     last_page = max(0, (total - 1) // PAGE)
     page = min(page, last_page)
-    shown = [person(view, one) for one in found[page * PAGE : (page + 1) * PAGE]]
+    listed: list[Json | Person] = [*first, *found]
+    shown = [_card(view, one) if isinstance(one, Person) else one for one in listed[page * PAGE :][:PAGE]]
     return {"people": shown, "total": total, "page": page, "last_page": last_page}
 
 
-def person(view: View, one: Person) -> Json:
+def person(view: View, identity: int, before: float | None) -> Json:
+    """Whoever has that number now, with the latest of their visits that began `before`."""
+    one, expired = _find(view, identity)
+    note = earlier = None
+    try:
+        visits = view.visits(end=before, identity=one.identity, newest=VISITS + 1)
+    except InputError:
+        raise
+    except StreamReidError as error:
+        note = f"Only their latest visits are shown. {wording.sentence(error)}"
+        visits = [
+            Visit(0, one.identity, one.name, stay.camera, None, stay.first, stay.last, 1.0, "confirmed", ())
+            for stay in one.sightings
+        ]
+    if len(visits) > VISITS and (later := [visit for visit in visits if visit.first > visits[0].first]):
+        earlier, visits = (visits[0].first + later[0].first) / 2, later  # visits that begin together stay together
+    here = {t.camera for t in view.snapshot().tracks if t.in_view and t.decision.identity == one.identity}
+    latest = {visit.camera: visit for visit in visits if visit.zone is None and visit.camera in here and before is None}
+    pictures = view.thumbnails(one.identity)
     path = [
-        {"camera": stay.camera, "from": text.moment(stay.first), "seconds": max(0.0, stay.last - stay.first)}
-        for stay in one.sightings
+        asdict(visit)
+        | {"id": None if note else visit.id, "current": visit is latest.get(visit.camera)}
+        | {"thumbnail": next(iter(_links(one.identity, (p for p in pictures if _shows(p, visit)))), None)}
+        for visit in visits
     ]
-    pictures = _thumbnails(view, one.identity)
-    return {"identity": one.identity, "name": one.name, "samples": one.samples, "path": path, "thumbnails": pictures}
+    return _card(view, one) | {"expired": expired, "visits": path, "earlier": earlier, "note": note}
+
+
+def duplicates(view: View) -> list[Json]:
+    return [
+        {"one": _card(view, pair.one), "other": _card(view, pair.other), "confidence": pair.confidence}
+        for pair in view.duplicates()[:PAIRS]
+    ]
+
+
+def matches(view: View, found: list[Match]) -> list[Json]:
+    return [_card(view, match.person) | {"confidence": match.confidence} for match in found]
+
+
+def tree(element: Element) -> list[Any]:
+    """Tag, attributes and children, from which the page builds the same without parsing any markup."""
+    children = [element.text, *(part for child in element for part in (tree(child), child.tail))]
+    return [element.tag, element.attrib, [child for child in children if child]]
 
 
 def jpeg(view: View, identity: int, key: int) -> bytes:
     for thumbnail in view.thumbnails(identity):
         if _key(thumbnail) == key:
             return thumbnail.jpeg
-    raise InputError(f"identity {identity} has no such thumbnail now")
+    raise InputError(f"person {identity} has no such picture now")
 
 
-def _has_name(one: Person, part: str) -> bool:
-    return one.name is not None and part in one.name.casefold()
+def _find(view: View, identity: int) -> tuple[Person, bool]:
+    """Whoever has that number now, and whether they have expired, so that only the log knows them."""
+    if not 0 < identity < _HIGHEST:
+        raise InputError(f"there is no person {identity}")
+    identity = view.current(identity)
+    try:
+        return view.person(identity), False
+    except InputError:
+        with suppress(StreamReidError):  # the log is off
+            for visit in view.visits(identity=identity, newest=1):
+                return Person(identity, visit.name, 0, (Sighting(visit.camera, visit.first, visit.last),)), True
+        raise
 
 
-def _thumbnails(view: View, identity: int | None) -> list[Json]:
-    return [
-        {"url": f"api/people/{identity}/thumbnails/{_key(thumbnail)}", "camera": thumbnail.camera}
-        for thumbnail in ([] if identity is None else view.thumbnails(identity))
-    ]
+def _numbered(view: View, query: str) -> list[Json]:
+    """The card of whoever has the number that was typed, if anyone does."""
+    try:
+        number = int(query.strip().removeprefix("#"))
+        one, _ = _find(view, number)
+    except ValueError:  # no number, or nobody's
+        return []
+    return [_card(view, one) | {"note": None if one.identity == number else f"Person {number} is now part of them"}]
+
+
+def _card(view: View, one: Person) -> Json:
+    return {
+        "identity": one.identity,
+        "name": one.name,
+        "route": [stay.camera for stay in one.sightings],
+        "seen": max((stay.last for stay in one.sightings), default=None),
+        "thumbnails": _links(one.identity, view.thumbnails(one.identity)),
+    }
+
+
+def _track(track: LiveTrack, turn: int) -> Json:
+    key = msgspec.json.encode((track.camera, track.run, track.decision.track_id)).decode()
+    thumbnail = {"key": key, "url": f"api/crop?{urlencode({'track': key, 'turn': turn})}", "camera": track.camera}
+    # JavaScript's numbers would round a long track id.
+    return asdict(track.decision) | {"track_id": str(track.decision.track_id), "thumbnail": thumbnail}
+
+
+def _shows(picture: Thumbnail, visit: Visit) -> bool:
+    return picture.camera == visit.camera and visit.first <= picture.timestamp <= visit.last
+
+
+def _links(identity: int, thumbnails: Iterable[Thumbnail]) -> list[Json]:
+    return [{"url": f"api/people/{identity}/thumbnails/{_key(one)}", "camera": one.camera} for one in thumbnails]
 
 
 def _key(thumbnail: Thumbnail) -> int:

@@ -2,7 +2,7 @@
 
 export const $ = (id) => document.getElementById(id);
 
-const SVG = new Set(["svg", "polyline"]);
+const SVG = new Set(["svg", "g", "title", "text", "rect", "circle", "line", "polyline", "polygon"]);
 
 // h("p.muted", {title: "..."}, "text", child, ...). Attributes and children that are null or false are left out.
 export function h(selector, attributes, ...children) {
@@ -16,11 +16,10 @@ export function h(selector, attributes, ...children) {
   return element;
 }
 
-// Makes `parent` hold the like of `children`, keeping the nodes that it can: focus, clicks and loaded pictures survive.
+// Makes `parent` hold the like of `children`, keeping the nodes that it can: focus, clicks, folds and pictures survive.
 // A node with a `data-key` is reused for that key alone.
 export function show(parent, ...children) {
-  const spare = new Map();
-  for (const node of parent.childNodes) spare.set(keyOf(node), [...(spare.get(keyOf(node)) ?? []), node]);
+  const spare = Map.groupBy(parent.childNodes, keyOf);
   const nodes = children.flat().filter(present).map((child) => {
     const wanted = typeof child === "string" ? new Text(child) : child;
     const old = spare.get(keyOf(wanted))?.shift();
@@ -38,13 +37,19 @@ function update(old, wanted) {
     return old;
   }
   for (const name of old.getAttributeNames()) {
-    if (!wanted.hasAttribute(name)) old.removeAttribute(name);
+    if (!wanted.hasAttribute(name) && name !== "open") old.removeAttribute(name);
   }
   for (const { name, value } of wanted.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
   show(old, [...wanted.childNodes]);
   return old;
+}
+
+// Where a pointer's event fell, as fractions of the element's width and height.
+export function pointIn(element, event) {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return [(event.clientX - left) / width, (event.clientY - top) / height].map((share) => Math.min(1, Math.max(0, share)));
 }
 
 const keyOf = (node) => `${node.nodeName} ${node.dataset?.key ?? ""}`;

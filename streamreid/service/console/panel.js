@@ -1,135 +1,167 @@
-// One person: their pictures and path, and naming, merging and forgetting them.
+// One person: their pictures and path, and correcting, naming, merging and forgetting them.
 
-import { Refused, change, get, repeat } from "./api.js";
+import { follow, remember, remembered } from "./address.js";
+import { Refused, change, get, on, repeat } from "./api.js";
+import { confirm, dismiss, merge } from "./dialog.js";
 import { $, h, show } from "./dom.js";
-import { count, duration, label, pictures, who } from "./parts.js";
-import { refreshPeople } from "./people.js";
+import { label, portrait, tell } from "./parts.js";
+import { path, visitExhibit } from "./path.js";
 
 let chosen = null; // an identity
 let shown = null; // that person, once they have loaded
 let editing = false; // the name field holds what is not saved yet
-let epoch = null;
-let confirmed = null; // what the open dialog's button does
+let pages = []; // when each page of the path ends, from the second to the one that is shown
+let opener = null; // what gets the focus back
 
 const refresh = repeat(load, () => 2000);
+const report = (...text) => tell($("outcome"), text);
+const reportFailure = (error) => tell($("outcome"), error.message, true);
+const unsaved = () => editing && $("name").value.trim();
 
-// After a restart a number may be someone else's.
-export function setEpoch(latest) {
-  if (epoch !== null && latest !== epoch) choose(null);
-  epoch = latest;
+export function open(identity, from) {
+  if (!$("panel").contains(from)) opener = from;
+  if (identity !== chosen) {
+    remember({ person: identity }, true);
+    choose(identity);
+  }
+  $("panel").focus({ preventScroll: true });
 }
 
-export function choose(identity) {
+function close() {
+  remember({ person: null });
+  choose(null);
+  (opener?.isConnected ? opener : $("tabs").querySelector("[aria-current]")).focus({ preventScroll: true });
+}
+
+function choose(identity) {
   chosen = identity;
-  shown = null;
   editing = false;
-  $("confirm").close();
   $("panel").hidden = identity === null;
+  $("panel").scrollTop = 0;
   $("target").value = "";
-  report("");
+  pages = [];
+  dismiss();
+  report();
   display(null);
   refresh();
+}
+
+// Stay with the person under the number that they have now, and keep what was being typed.
+function renumber(identity, told) {
+  chosen = identity;
+  pages = [];
+  remember({ person: identity });
+  dismiss();
+  report(told, unsaved() && " The name that you typed is not saved yet.");
+}
+
+function gone(...why) {
+  const focused = $("panel").contains(document.activeElement);
+  remember({ person: null });
+  choose(null);
+  $("panel").hidden = false;
+  if (focused) $("panel").focus({ preventScroll: true });
+  report(...why);
 }
 
 async function load(current) {
   if (chosen === null) return;
   try {
-    const person = await get(`people/${chosen}`);
+    const person = await get(`people/${chosen}${pages.length ? `?before=${pages.at(-1)}` : ""}`);
     if (!current()) return;
+    if (person.identity !== chosen) renumber(person.identity, `Person ${chosen} is now part of person ${person.identity}.`);
     if (!editing) $("name").value = person.name ?? "";
-    display((shown = person));
+    display(person);
   } catch (error) {
-    if (current() && error instanceof Refused) gone(`Person ${chosen} has been merged, forgotten or has expired.`);
+    if (!current()) return;
+    if (error instanceof Refused) gone(error.message, ...(unsaved() ? [" The name ", label(unsaved()), " was not saved."] : []));
+    else if (!shown) reportFailure(error);
   }
 }
 
 function display(person) {
+  if (person && !shown) report(); // it loaded after all
+  shown = person;
   $("actions").hidden = !person;
+  $("name-form").hidden = Boolean(person?.expired) && !editing;
   show($("portrait"), person && portrait(person));
-  const stays = person?.path.map((stay) =>
-    h("li", {}, label(stay.camera), h("span.muted", {}, `${stay.from} · for ${duration(stay.seconds)}`)));
-  show($("path"), stays?.length > 0 && [h("h3", {}, "Path, latest first"), h("ol", {}, stays.reverse())]);
+  show($("path"), person && path(person, pages.length > 0));
 }
 
-const portrait = (person) =>
-  h("div.portrait", {}, h("h2", {}, who(person)), pictures(person), h("p.muted", {}, `${count(person.samples, "sample")} in the gallery`));
-
-function gone(why) {
-  choose(null);
-  $("panel").hidden = false;
-  report(why);
-}
-
-function report(text, failed = false) {
-  show($("outcome"), text);
-  $("outcome").hidden = !text;
-  $("outcome").classList.toggle("problem", failed);
-}
-
-function reportFailure(error) {
-  $("panel").hidden = false;
-  report(error.message, true);
-}
-
-async function apply(fields, afterwards) {
+// Runs one of the user's corrections on the person who is shown. It may report only while they still are.
+const correction = (work) => async (event) => {
+  event.preventDefault();
+  const person = shown;
   try {
-    await change({ epoch, ...fields });
-    if (chosen === fields.identity || chosen === null) afterwards();
+    await work(person, () => chosen === person.identity || (chosen === null && !$("panel").hidden), event);
   } catch (error) {
+    $("panel").hidden = false;
     reportFailure(error);
   }
-  refreshPeople();
-}
-
-function ask(verb, title, people, consequence, action) {
-  show($("question"), h("h2", {}, title), h("div.pair", {}, people.map(portrait)), h("p", {}, consequence));
-  show($("yes"), verb);
-  confirmed = action;
-  $("confirm").showModal();
-}
+  refresh();
+};
 
 $("name").addEventListener("input", () => (editing = true));
-$("name-form").addEventListener("submit", (event) => {
-  event.preventDefault();
+$("name-form").addEventListener("submit", correction(async ({ identity }, still) => {
   const typed = $("name").value;
   const name = typed.trim() || null;
-  apply({ action: "name", identity: chosen, name }, () => {
-    editing = $("name").value !== typed;
-    report(name === null ? "The name is removed." : "The name is saved.");
-    refresh();
-  });
+  await change({ action: "name", identity, name });
+  if (!still()) return;
+  editing = $("name").value !== typed;
+  report(name === null ? "The name is removed." : "The name is saved.");
+}));
+
+$("merge-form").addEventListener("submit", correction(async (source, still) => {
+  const target = await get(`people/${$("target").value.replace(/\D/g, "").replace(/^0+\B/, "")}`);
+  if (!still()) return;
+  if (target.identity === source.identity) throw new Error("That number is this person's. Give the other one.");
+  const kept = await merge(source, target);
+  if (!kept || !still()) return;
+  $("target").value = "";
+  renumber(kept.identity, kept.told);
+}));
+
+$("forget").addEventListener("click", correction(async (person, still) => {
+  const consequence = "Their name, appearance, pictures and visits are erased for good. If seen again, they get a new number.";
+  if (!(await confirm("Forget", "Forget this person?", portrait(person), consequence))) return;
+  await change({ action: "forget", identity: person.identity });
+  if (still()) gone(`Person ${person.identity} is forgotten.`);
+}));
+
+const detach = correction(async (person, still, { target }) => {
+  const visit = person.visits.find(({ id }) => id === Number(target.dataset.visit));
+  const consequence = `The visit gets a new number, and is never taken for person ${person.identity} again.`;
+  if (!(await confirm("Move it out", "Is this visit someone else's?", [portrait(person), visitExhibit(visit)], consequence))) return;
+  const { identity } = await change({ action: "detach", identity: person.identity, visit: visit.id, time: visit.first });
+  if (!still()) return;
+  report("The visit now belongs to ", h("button.link", { "data-identity": identity }, `person ${identity}`), ".");
+  $("panel").focus({ preventScroll: true });
+  $("outcome").scrollIntoView({ block: "nearest" });
 });
 
-$("merge-form").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const source = shown;
-  const target = await get(`people/${$("target").value.replace(/\D/g, "").replace(/^0+\B/, "")}`).catch(reportFailure);
-  if (!target || chosen !== source.identity) return;
-  if (target.identity === source.identity) return report("Give the number of the other identity.", true);
-  const dropped = source.name !== null && target.name !== null && source.name !== target.name;
-  const consequence = [
-    `They keep the number ${target.identity}`,
-    ...(dropped ? [", and the name ", label(source.name), " is dropped"] : []),
-    ". This cannot be undone.",
-  ];
-  ask("Merge", "Are these one person?", [source, target], consequence, () =>
-    apply({ action: "merge", identity: source.identity, target: target.identity }, () => {
-      choose(target.identity);
-      report(`Person ${source.identity} is now part of person ${target.identity}.`);
-    }));
+$("path").addEventListener("click", (event) => {
+  const { visit, turn } = event.target.dataset;
+  if (visit) detach(event);
+  if (!turn) return;
+  pages = turn === "later" ? pages.slice(0, -1) : [...new Set([...pages, shown.earlier])];
+  refresh().then(() => $("path").scrollIntoView({ block: "nearest" }));
 });
 
-$("forget").addEventListener("click", () => {
-  const { identity } = shown;
-  const consequence = "Their name, samples, pictures and path are erased for good. If seen again, they get a new number.";
-  ask("Forget", "Forget this person?", [shown], consequence, () =>
-    apply({ action: "forget", identity }, () => gone(`Person ${identity} is forgotten.`)));
+$("close").addEventListener("click", close);
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape" || $("panel").hidden || document.querySelector("dialog[open]")) return;
+  event.preventDefault(); // or it would also empty the search
+  close();
 });
 
-$("yes").addEventListener("click", () => {
-  $("confirm").close();
-  confirmed();
+// A service that saves no gallery gives its numbers again, so the user must look before changing anything.
+on("restart", () => {
+  if (chosen === null) return;
+  report("The service has restarted. Check that this is still the same person.", unsaved() && " The name that you typed is not saved yet.");
+  refresh();
 });
-$("no").addEventListener("click", () => $("confirm").close());
-$("confirm").addEventListener("close", () => $("confirm").open || show($("question")));
-$("close").addEventListener("click", () => choose(null));
+
+follow(() => {
+  const identity = /^\d{1,15}$/.test(remembered("person")) ? Number(remembered("person")) : null;
+  if (identity !== chosen) choose(identity);
+});

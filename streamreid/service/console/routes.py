@@ -1,8 +1,9 @@
 """The console's URLs. Plain functions run on worker threads, as `View` blocks."""
 
+import asyncio
 from collections.abc import Callable
 from importlib import resources
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -14,12 +15,20 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from streamreid.errors import InputError, StreamReidError
-from streamreid.service.console import content
+from streamreid.pictures import decode_picture
+from streamreid.service.console import changes, content, wording
 from streamreid.service.logs import QuietLog
+from streamreid.service.thumbnails import Track
 from streamreid.service.view import View
+from streamreid.visits import page
+from streamreid.visits.answers import Report
+from streamreid.visits.times import span
 
 BODY_BYTES = 8_192
+PICTURE_BYTES = 8 * 2**20  # the page scales a picture down before it sends it
 
+_MATCHES = 12
+_Query = TypeVar("_Query")
 _BAD_REQUEST = (InputError, msgspec.DecodeError, UnicodeError, RecursionError, ClientDisconnect)
 _JSON = "application/json"
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
@@ -35,26 +44,25 @@ class _Listing(Struct):
     page: Annotated[int, Meta(ge=0)] = 0
 
 
-class _Change(Struct, tag_field="action", tag=str.lower, forbid_unknown_fields=True):
-    epoch: str
-    """The run of the service that the page was showing: in another, a number may be someone else's."""
-    identity: int
+class _Path(Struct):
+    before: float | None = None
 
 
-class Name(_Change):
-    name: str | None
+class _Days(Struct):
+    first: str
+    last: str
+    zone: str
+    without_named: bool = False
 
 
-class Merge(_Change):
-    target: int
-
-
-class Forget(_Change):
-    pass
+class _Span(Struct):
+    start: float | None = None
+    end: float | None = None
 
 
 def application(view: View) -> Starlette:
     log = QuietLog()
+    searching = asyncio.Lock()  # a small file can decode to hundreds of megabytes
 
     def health(_: Request) -> Response:
         healthy, text = view.health()
@@ -68,24 +76,40 @@ def application(view: View) -> Starlette:
         return _json(content.status(view))
 
     def people(request: Request) -> Response:
-        listing = msgspec.convert(dict(request.query_params), _Listing, strict=False)
+        listing = _query(request, _Listing)
         return _json(content.people(view, listing.query, listing.named, listing.page))
 
     def person(request: Request) -> Response:
-        return _json(content.person(view, view.person(_number(request, "identity"))))
+        return _json(content.person(view, _number(request, "identity"), _query(request, _Path).before))
 
     def thumbnail(request: Request) -> Response:
-        jpeg = content.jpeg(view, _number(request, "identity"), _number(request, "key"))
-        return Response(jpeg, media_type="image/jpeg")
+        return _jpeg(content.jpeg(view, _number(request, "identity"), _number(request, "key")))
+
+    def crop(request: Request) -> Response:
+        return _jpeg(view.crop(msgspec.json.decode(request.query_params.get("track", ""), type=Track)))
+
+    def figures(request: Request) -> Response:
+        return _json(content.tree(page.article(_report(view, request))))
+
+    def report_file(request: Request) -> Response:
+        headers = {"Content-Disposition": "attachment"}
+        return Response(page.page(_report(view, request)), headers=headers, media_type="text/html")
+
+    def duplicates(_: Request) -> Response:
+        return _json(content.duplicates(view))
+
+    async def search(request: Request) -> Response:
+        upload = await _body(request, "a picture", "application/octet-stream", PICTURE_BYTES)
+        async with searching:
+            return _json(await run_in_threadpool(_search, view, request, upload))
 
     async def change(request: Request) -> Response:
-        asked = msgspec.json.decode(await _body(request), type=Name | Merge | Forget)
-        await run_in_threadpool(_apply, view, asked)
-        return _json({})
+        asked = msgspec.json.decode(await _body(request, "a change", _JSON, BODY_BYTES), type=changes.Change)
+        return _json({"identity": await run_in_threadpool(_apply, view, asked)})
 
     def fault(request: Request, error: Exception) -> Response:
         log.warn("internal error", f"while the console answered {request.scope['path']}", error)
-        return PlainTextResponse("internal error: see the service's log\n", 500)
+        return PlainTextResponse("Something went wrong. The service's log says what.\n", 500)
 
     routes = [
         *_files(),
@@ -95,34 +119,48 @@ def application(view: View) -> Starlette:
         Route("/api/people", people),
         Route("/api/people/{identity}", person),
         Route("/api/people/{identity}/thumbnails/{key}", thumbnail),
+        Route("/api/crop", crop),
+        Route("/api/report", figures),
+        Route("/api/report.html", report_file),
+        Route("/api/duplicates", duplicates),
+        Route("/api/search", search, methods=["POST"]),
         Route("/api/change", change, methods=["POST"]),
     ]
     handlers: dict[Any, Any] = dict.fromkeys(_BAD_REQUEST, _explain(400))
     return Starlette(routes=routes, exception_handlers=handlers | {StreamReidError: _explain(503), Exception: fault})
 
 
-def _apply(view: View, change: Name | Merge | Forget) -> None:
+def _apply(view: View, change: changes.Change) -> int | None:
     if change.epoch != view.stats().epoch:
-        raise HTTPException(409, "nothing was changed, as the service has restarted: look at the person again")
-    match change:
-        case Name():
-            view.rename(change.identity, change.name)
-        case Merge():
-            view.merge(change.identity, change.target)
-        case Forget():
-            view.forget(change.identity)
+        raise HTTPException(409, "Nothing was changed, as the service has restarted. Look at the person again.")
+    return changes.apply(view, change)
 
 
-async def _body(request: Request) -> bytes:
-    # Another site's form cannot send this type, and its script would have to ask first.
-    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != _JSON:
-        raise HTTPException(415, f"a change must be sent as {_JSON}")
-    body = b""
+def _report(view: View, request: Request) -> Report:
+    days = _query(request, _Days)
+    return view.report(*span(days.first, days.last, days.zone), time_zone=days.zone, without_named=days.without_named)
+
+
+def _search(view: View, request: Request, upload: bytes) -> list[content.Json]:
+    within, cameras = _query(request, _Span), request.query_params.getlist("camera")
+    picture = decode_picture(upload, "the file")
+    return content.matches(view, view.search(picture, _MATCHES, start=within.start, end=within.end, cameras=cameras))
+
+
+async def _body(request: Request, what: str, kind: str, most: int) -> bytes:
+    # Another site's form cannot send these types, and its script would have to ask first.
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != kind:
+        raise HTTPException(415, wording.sentence(f"{what} must be sent as {kind}"))
+    body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > BODY_BYTES:
-            raise HTTPException(413, f"a change may have at most {BODY_BYTES:,} bytes")
-    return body
+        if len(body) > most:
+            raise HTTPException(413, wording.sentence(f"{what} may have at most {most:,} bytes"))
+    return bytes(body)
+
+
+def _query(request: Request, shape: type[_Query]) -> _Query:
+    return msgspec.convert(dict(request.query_params), shape, strict=False)
 
 
 def _number(request: Request, name: str) -> int:
@@ -131,6 +169,7 @@ def _number(request: Request, name: str) -> int:
 
 def _files() -> list[Route]:
     routes = [Route("/icon.svg", _fixed(_ICON.encode(), "image/svg+xml"))]
+    routes.append(Route("/page.css", _fixed(page.STYLE.encode(), "text/css")))
     for file in resources.files(__package__).iterdir():
         if kind := _TYPES.get(file.name.rpartition(".")[2]):
             routes.append(Route(f"/{file.name.removesuffix('index.html')}", _fixed(file.read_bytes(), kind)))
@@ -142,7 +181,11 @@ def _fixed(body: bytes, kind: str) -> Callable[[Request], Response]:
 
 
 def _explain(status: int) -> Callable[[Request, Exception], Response]:
-    return lambda _, error: PlainTextResponse(f"{error}\n", status)
+    return lambda _, error: PlainTextResponse(f"{wording.sentence(error)}\n", status)
+
+
+def _jpeg(picture: bytes | None) -> Response:
+    return Response(picture, media_type="image/jpeg") if picture else Response(status_code=204)
 
 
 def _json(value: Any) -> Response:

@@ -1,7 +1,7 @@
 // The service's health and figures, and each camera with its people in view.
 
 import { $, h, show } from "./dom.js";
-import { badge, count, duration, label, number, picture } from "./parts.js";
+import { badge, count, duration, hint, label, number, percent, picture } from "./parts.js";
 
 const HISTORY = 60; // samples in a trend line, one a second
 const RECENT = 10; // samples over which a camera counts as shedding, or as being refused
@@ -9,7 +9,7 @@ let history = [];
 
 export function showStatus(status) {
   history = [...history.filter((old) => old.epoch === status.epoch).slice(1 - HISTORY), status];
-  if (status.problem) showHealth("bad", "Not saving", `The gallery is not being saved: ${status.problem}`);
+  if (status.problem) showHealth("bad", "Not saving", `Changes are not being saved: ${status.problem}`);
   else if (status.silent_cameras) showHealth("warn", `${count(status.silent_cameras, "camera")} silent`);
   else showHealth("good", "Healthy");
   const cpu = change("cpu_seconds") / (change("uptime") || 1);
@@ -17,13 +17,15 @@ export function showStatus(status) {
   show($("figures"), figures(status));
   const hidden = status.camera_count - status.cameras.length;
   show($("camera-count"), number(status.camera_count), hidden > 0 && `, of which ${number(hidden)} are only in the metrics`);
-  const hint = h("p.empty", {}, "No camera has sent a frame. Attach one with ", h("code", {}, "streamreid feed"), ".");
-  show($("cameras"), status.cameras.length ? status.cameras.map(camera) : hint);
+  const none = hint("No camera has sent a frame. Attach one with ", h("code", {}, "streamreid feed"), ".");
+  show($("cameras"), status.cameras.length ? status.cameras.map((one) => camera(one)) : none);
   document.body.classList.remove("stale");
 }
 
-export function showOutage(error) {
-  showHealth("bad", "Offline", `This page is out of date: ${error.message}. Trying again.`);
+export function showOutage(state, cause) {
+  showHealth("bad", state, `This page is out of date. ${cause} Trying again.`);
+  const cameras = history.at(-1)?.cameras ?? [];
+  show($("cameras"), cameras.map((one) => camera(one, true)));
   document.body.classList.add("stale");
 }
 
@@ -61,38 +63,36 @@ function figure(name, value, unit, detail, trend) {
   );
 }
 
-function camera(now) {
+function camera(now, outage = false) {
   const before = recent().cameras.find((old) => old.camera === now.camera) ?? now;
-  const [level, state] =
-    !now.live ? ["bad", `Silent for ${duration(now.silent)}`]
+  const [level, state, blind] =
+    outage ? ["quiet", "Unknown", "Not known while the service does not answer"]
+    : !now.live ? ["bad", `Silent for ${duration(now.silent)}`, "No frames are coming, so who is there is not known"]
     : now.shed_frames + now.shed_crops > before.shed_frames + before.shed_crops ? ["warn", "Shedding"]
     : now.refused > before.refused ? ["warn", "Frames refused"]
     : ["good", "Live"];
   const facts = `${number(now.fps, 1)} fps · ${number(now.shed_frames)} shed · ${number(now.refused)} refused`;
   const more = now.in_view - now.tracks.length;
+  const there = [...now.tracks.map(track), more > 0 && hint(`and ${number(more)} more`), !now.in_view && hint("Nobody in view")];
   return h("article.card.camera", { "data-key": now.camera },
-    h("header", {}, h("h3", {}, label(now.camera)), h(`span.pill.${level}`, {}, state), h("span.muted", {}, facts)),
-    h("div.tracks", {},
-      now.tracks.map(track),
-      more > 0 && h("p.empty", {}, `and ${number(more)} more`),
-      !now.in_view && h("p.empty", {}, "Nobody in view"),
-    ),
+    h("header", {}, h("h3", {}, label(now.camera)), h(`span.pill.${level}`, {}, state), h("span.muted", {}, !outage && facts)),
+    h("div.tracks", {}, blind ? hint(blind) : there),
   );
 }
 
 function track(decision) {
   const decided = decision.identity !== null;
   const attributes = {
-    "data-key": decision.track_id,
+    "data-key": decision.thumbnail.key,
     "data-identity": decision.identity,
     disabled: !decided && "",
-    title: `Track ${decision.track_id}: ${decision.status}${decided ? `, ${number(100 * decision.confidence)}%` : ""}`,
+    title: `Track ${decision.track_id}: ${decision.status}${decided ? `, ${percent(decision.confidence)}` : ""}`,
   };
   const tentative = decision.status !== "confirmed";
   return h(`button.track.${decision.status}`, attributes,
-    picture(decision.thumbnails.at(-1)),
+    picture(decision.thumbnail),
     decided && badge(decision.identity),
     decision.name !== null && label(decision.name),
-    h("span.muted", {}, !decided ? "…" : decision.known ? `${number(100 * decision.confidence)}%` : "new", decided && tentative && "?"),
+    h("span.muted", {}, !decided ? "…" : decision.known ? percent(decision.confidence) : "new", decided && tentative && "?"),
   );
 }
