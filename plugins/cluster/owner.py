@@ -10,6 +10,7 @@ import ray
 from streamreid.errors import StreamReidError
 from streamreid.service import interpreter
 from streamreid.service.config import Config
+from streamreid.service.logs import DATED
 from streamreid.service.server import Server
 from streamreid_plugins.cluster.pool import WorkerPool
 from streamreid_plugins.cluster.worker import warm_describer
@@ -31,7 +32,7 @@ class Owner:
     def __init__(self, token: str | None) -> None:
         self._pool: WorkerPool | None = None
         self._server: Server | None = None
-        logging.basicConfig(format="%(asctime)s %(message)s")
+        logging.basicConfig(format=DATED)
         if token is not None:
             os.environ[TOKEN] = token
 

@@ -22,7 +22,7 @@ def run(
     sources: Annotated[
         list[str] | None,
         Argument(
-            metavar="SITE.toml | SOURCE...",
+            metavar="SITE.toml|SOURCE",
             help="A settings file, or cameras: URLs, USB devices' numbers or videos. NAME=SOURCE names a camera.",
             show_default=False,
         ),
@@ -48,6 +48,7 @@ def run(
     from streamreid import registry
     from streamreid.cameras.run.site import choose_site, with_detector_files
     from streamreid.service.config import CONSOLE_PORT, read_config
+    from streamreid.service.logs import DATED
 
     if no_web and web is not None:
         raise InputError("give --web or --no-web, not both")
@@ -71,7 +72,7 @@ def run(
         service = replace(service, web=CONSOLE_PORT if _is_free(CONSOLE_PORT) else 0)
     tracks_itself = any(camera.tracks_itself for camera in cameras.values())
     registry.require_extras(["tracker", "onnx"] * tracks_itself + ["web"] * (service.web_port is not None), "run")
-    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.basicConfig(format=DATED)
     logging.getLogger("streamreid").setLevel(logging.INFO)
     _run(replace(whole, service=service, cameras=tuple(cameras)), with_detector_files(cameras))
 

@@ -33,6 +33,7 @@ def serve(
 ) -> None:
     """Run the service that cameras send their tracks to."""
     from streamreid.service.config import read_config
+    from streamreid.service.logs import DATED
 
     whole = read_config(
         config,
@@ -47,7 +48,7 @@ def serve(
         save=False if no_save else None,
         ray=ray,
     )
-    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.basicConfig(format=DATED)
     if whole.service.ray:
         registry.load("clusters", "ray")(whole.service.ray).serve(whole, stop_on_signal(), _announce)
         return

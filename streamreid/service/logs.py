@@ -5,6 +5,9 @@ import time
 
 from streamreid.service.text import printable
 
+DATED = "%(asctime)s %(message)s"
+"""The format of a service's log."""
+
 _log = logging.getLogger("streamreid")
 _INTERVAL = 10.0  # seconds between lines of one kind
 

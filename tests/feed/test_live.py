@@ -108,7 +108,7 @@ def test_the_built_in_tracker_survives_a_change_of_resolution(feed, web_camera):
     run.until(lambda: run.rows)
     web_camera.draw = lambda number: cv2.resize(scene(number)[0], None, fx=2, fy=2)
     before = len(run.rows)
-    run.until(lambda: len(run.rows) > before + 20)  # within one connection, OpenCV keeps to the first size
+    run.until(lambda: len(run.rows) > before + 20)  # within one connection, the first size is kept
     web_camera.hang_up()
     run.until(lambda: sum(row["y2"] - row["y1"] > 240 and row["identity"] is not None for row in run.rows) > 5)
     run.process.send_signal(signal.SIGTERM)
@@ -161,8 +161,10 @@ def test_a_wrong_password_is_named_but_not_shown(feed, tmp_path):
         "admin:hunter2@HOST/door",
     ],
 )
-def test_passwords_stay_out_of_even_the_libraries_own_debugging(feed, url):
-    debugging = {"OPENCV_FFMPEG_DEBUG": "1", "OPENCV_FFMPEG_LOGLEVEL": "56", "OPENCV_VIDEOIO_DEBUG": "1"}
+def test_passwords_stay_out_of_even_the_libraries_own_debugging(feed, url, tmp_path):
+    talk = "import av.logging as log; log.restore_default_callback(); log.set_libav_level(log.TRACE)"
+    (tmp_path / "sitecustomize.py").write_text(talk)
+    debugging = {"PYTHONPATH": str(tmp_path)}
     url = url.replace("HOST", f"127.0.0.1:{free_port()}")
     run = feed("--camera", "door", "--video", url, "--tracks", "-", env=os.environ | debugging)
     run.until(lambda: "***" in run.log and "door: " in run.log)

@@ -54,8 +54,8 @@ def run_feeds(cameras: Mapping[str, CameraSettings], address: str, key: KeyPath,
     return not failed
 
 
-def start_logging() -> None:
-    logging.basicConfig(format="%(message)s")
+def start_logging(form: str = "%(message)s") -> None:
+    logging.basicConfig(format=form)
     _log.setLevel(logging.INFO)
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # it warns at each try to open a device
 

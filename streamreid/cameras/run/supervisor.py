@@ -2,7 +2,6 @@
 
 import logging
 import math
-import signal
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -105,7 +104,7 @@ class Supervisor:
         elif status == Exit.RETRY:
             self._restart_later(camera)
         else:
-            how = f"was killed: {signal.strsignal(-status)}" if status < 0 else f"ended with status {status}"
+            how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
             self._crashed(camera, f"its process {how}", server)
 
     def _crashed(self, camera: _Camera, cause: str, server: Server) -> None:

@@ -17,6 +17,7 @@ from streamreid.cameras.feed.run import run_logged, start_logging
 from streamreid.cameras.feed.sender import Result
 from streamreid.cameras.passwords import secrets_in
 from streamreid.cameras.run.orders import Exit, Orders
+from streamreid.service.logs import DATED
 from streamreid.signals import stop_on_signal
 
 _WIDEST, _QUALITY = 1280, 80  # of a picture
@@ -52,7 +53,7 @@ def main(parent: Connection) -> Exit:
     cv2.setNumThreads(orders.threads)  # the decoder and the detector follow it
     picture = LatestPicture()
     threading.Thread(target=_answer, args=(parent, picture), name="pictures", daemon=True).start()
-    start_logging()
+    start_logging(DATED)
     with masked_output(secrets_in(str(orders.settings.video))):
         feed = CameraFeed(orders.camera, orders.settings, orders.address, orders.key, viewer=picture)
         succeeded = run_logged(feed, stop)
