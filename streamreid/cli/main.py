@@ -8,6 +8,7 @@ import typer
 
 from streamreid import registry
 from streamreid.errors import StreamReidError
+from streamreid.opencv_clash import warn_of_clash
 
 # Each module has a function, or a Typer group, of its own name.
 _COMMANDS = (
@@ -48,6 +49,7 @@ def main() -> None:
     # The matrices are small: a pool of BLAS threads only spins and adds jitter.
     for pool in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(pool, "1")
+    warn_of_clash()
     try:
         build()(prog_name="streamreid")
     except StreamReidError as error:

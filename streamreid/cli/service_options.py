@@ -8,7 +8,6 @@ import typer
 from streamreid.errors import InputError
 from streamreid.service.addresses import DEFAULT_ADDRESS, checked_address, from_this_machine
 
-Address = Annotated[str, typer.Option(envvar="STREAMREID_ADDRESS", help="The service's address.")]
 ServiceAddress = Annotated[
     str | None,
     typer.Option(
