@@ -140,6 +140,7 @@ def test_intels_files_have_the_pinned_checksums_and_tell_people_apart(shared_dat
     assert (model := models.MODELS[name]).state() == "fetched"
     assert [file.path.stat().st_size for file in model.files] == [file.size for file in model.files]
     describer = Describer(model=name)
+    assert describer.heavy == (name == "omz-0277")
     crops = np.array(two_views_of_people(shared_data, 20, describer.size))
     vectors = describer.describe(crops).vectors[:, -describer.parts[-1] :]
     assert ((vectors[::2] @ vectors[1::2].T).argmax(axis=1) == np.arange(20)).mean() >= 0.8

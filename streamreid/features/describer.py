@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -10,9 +11,11 @@ from streamreid.crops import fit
 from streamreid.errors import StreamReidError
 from streamreid.features import tone
 from streamreid.features.extractor import Extractor, load_extractor, load_network
+from streamreid.models import network_file
 
 # Learning a metric costs the cube of a vector's length, so longer ones are projected down to this.
 LONGEST = 512
+_HEAVY = 2_500_000  # bytes of a network's files: OSNet x0.25 and omz-0288 have 1 MB, and omz-0277 has 4.8
 _UNLEARNED = tone.Tone().curves
 
 
@@ -39,6 +42,8 @@ class Describer:
     def __init__(self, features: str = "default", model: str | os.PathLike[str] | None = None) -> None:
         self._classic = load_extractor(features)
         self._network = None if model is None else load_network(model)
+        self.heavy = model is not None and _stored_bytes(network_file(model)) >= _HEAVY
+        """Whether the network is a large one, whose crops cost more and say more."""
         extractors = [self._classic, self._network] if self._network else [self._classic]
         self.size = extractors[-1].size
         self.space = " + ".join(extractor.name for extractor in extractors)
@@ -64,6 +69,11 @@ def from_embeddings(embeddings: np.ndarray) -> Samples:
     vectors = _shortened((embeddings / np.maximum(lengths, 1e-30)).astype(np.float32))
     space = f"embeddings of {length} values"
     return Samples(space, (vectors.shape[1],), vectors, np.zeros(count, bool), np.ones(count, np.float32), None)
+
+
+def _stored_bytes(network: Path) -> int:
+    weights = network.with_suffix(".bin") if network.suffix == ".xml" else Path(f"{network}.data")
+    return sum(file.stat().st_size for file in (network, weights) if file.exists())
 
 
 def _plain(array: np.ndarray) -> np.ndarray:
