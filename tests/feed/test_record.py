@@ -1,3 +1,4 @@
+import os
 import signal
 
 import av
@@ -46,6 +47,26 @@ def test_a_live_camera_is_playable_even_after_a_kill(feed, web_camera, tmp_path,
     numbers = [number_of(picture) for _, picture in recorded(path)]
     assert len(numbers) > FPS
     assert numbers == sorted(set(numbers))
+
+
+def test_the_frames_that_waited_for_a_piped_tracker_are_all_kept(feed, web_camera, tmp_path):
+    arguments = ("--video", web_camera.url, "--tracks", "-", "--buffer", 60, "--output", "jsonl")
+    run = feed("--camera", "waited", *arguments, "--record", tmp_path / "out.mkv")
+    run.until(lambda: len(web_camera.sent) > 70)
+    run.write(mot_rows(65))
+    assert run.finish() == 0
+    assert [number_of(picture) for _, picture in recorded(tmp_path / "out.mkv")] == list(range(66))
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no device that is always full")
+def test_a_full_disk_costs_the_video_but_no_decision(feed, door, tmp_path):
+    (tmp_path / "out.mp4").symlink_to("/dev/full")
+    run = feed("--camera", "full", "--video", door[0], "--tracks", "-", "--fps", 100, "--record", tmp_path / "out.mp4")
+    run.write("".join(map(mot_rows, range(FRAMES))))
+    assert run.finish() == 1
+    assert "No space left" in run.log
+    assert "160 decided" in run.log
+    assert "Traceback" not in run.log
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.MOV", "a.mkv"])

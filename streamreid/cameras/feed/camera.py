@@ -78,7 +78,8 @@ class CameraFeed:
             tracking = None if piped else Tracking(video.fps, detector_file(settings.detector), settings.tracker)
             sinks, on_passed = list(self._sinks), None
             if settings.record:
-                recorder = stack.enter_context(closing(Recorder(Path(settings.record), video.fps, piped, video.live)))
+                recorder = Recorder(Path(settings.record), video.fps, piped, video.live, settings.buffer)
+                stack.callback(recorder.close)
                 sinks.append(recorder)
                 # The built-in tracker's live frames leave the buffer while an earlier one is still being decided.
                 on_passed = recorder.passed if piped or not video.live else None

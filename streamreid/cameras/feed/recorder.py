@@ -22,7 +22,8 @@ _WAITING = 25  # frames that may wait for the encoder
 class Recorder:
     """A sink that encodes on a thread of its own. Any thread may call it."""
 
-    def __init__(self, path: Path, fps: float, piped: bool, live: bool) -> None:
+    def __init__(self, path: Path, fps: float, piped: bool, live: bool, buffer: float) -> None:
+        """The `buffer` seconds of frames that wait for a piped tracker all pass at once when it finds someone."""
         self._path = path
         try:
             self._file = VideoFile(path, fps)
@@ -32,7 +33,7 @@ class Recorder:
         self._waits = piped and not live  # elsewhere, waiting for the encoder would cost the tracker frames
         self._held: Result | None = None  # more rows may come for its frame
         self._lock = threading.Lock()
-        self._queue: queue.Queue[Result | None] = queue.Queue(_WAITING)
+        self._queue: queue.Queue[Result | None] = queue.Queue(_WAITING + round(buffer * fps * (piped and live)))
         self._left_out = 0
         self._failure: str | None = None
         self._thread = threading.Thread(target=self._encode, name=f"recorder {path.name}", daemon=True)
