@@ -95,9 +95,8 @@ class Thumbnails:
                 self._latest.pop(picture.track, None)  # type: ignore[arg-type]
         elif event.kind == "merged" and identity is not None and previous is not None:
             self._merge(previous, identity)
-        elif event.kind == "named" and identity is not None and event.name is None:
-            self._keep(identity, self.of(identity))
-            self._portraits.pop(identity, None)
+        elif event.kind == "named" and identity is not None:
+            self._rename(identity, event.name)
         elif event.camera is not None and event.decision:
             track = event.camera, event.run, event.decision.track_id
             until = math.inf if event.until is None else event.until
@@ -127,6 +126,14 @@ class Thumbnails:
         self._take(decision.identity, lambda one: one.track == track and not one.settled)
         sure = confirmed or not decision.known
         self._file(decision.identity, [Thumbnail(track[0], latest[0], _jpeg(latest[1]), track, 0, sure, settled)])
+
+    def _rename(self, identity: int, name: str | None) -> None:
+        pictures = self.of(identity)
+        if name is None:
+            self._portraits.pop(identity, None)
+        elif pictures and not any(one.sure for one in pictures):
+            pictures[0] = replace(pictures[0], sure=True)  # whoever gave the name had only these to go by
+        self._keep(identity, pictures)
 
     def _merge(self, source: int, target: int) -> None:
         portrait = self._portraits.get(source)

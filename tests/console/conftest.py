@@ -2,6 +2,7 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
+from msgspec.structs import replace
 
 from streamreid import Settings
 from streamreid.service.config import Config, ServiceSettings
@@ -22,10 +23,10 @@ def serve(monkeypatch):
         monkeypatch.delenv(name, raising=False)
     with ExitStack() as stack:
 
-        def start(identity=None, tables=None, **service):
+        def start(identity=None, tables=None, pictures=None, **service):
             service = {"address": "tcp://127.0.0.1:0", "save": False, "web": 0} | service
             config = Config(ServiceSettings(**service), identity or Settings(), **tables or {})
-            return stack.enter_context(Server(config))
+            return stack.enter_context(Server(config, pictures=pictures))
 
         yield start
 
@@ -39,7 +40,7 @@ def http(server):  # noqa: F811
 @pytest.fixture
 def standstill(monkeypatch):
     """Cameras stay live and tracks in view, however slow the browser is."""
-    monkeypatch.setattr("streamreid.service.console.content.SILENT", 1e9)
+    monkeypatch.setattr("streamreid.service.frames.Lane.stats_at", lambda lane, now: replace(lane.stats))
     monkeypatch.setattr("streamreid.service.loop._IDLE", 1e9)
 
 

@@ -24,6 +24,7 @@ def test_a_typed_name_outlives_a_merge_from_elsewhere_and_the_old_number_points_
     expect(card(page, kept)).to_contain_text(f"Person {merged} is now part of them")
     page = visit(server.console_url, f"#person={merged}")
     expect(page.locator("#portrait .badge")).to_have_text(str(kept))
+    expect(page.locator("#outcome")).to_have_text(f"Person {merged} is now part of person {kept}.")
 
 
 def test_a_typed_name_outlives_the_users_own_merge(visit, server, client):
@@ -87,8 +88,7 @@ def test_in_view_counts_people_and_each_has_a_picture(visit, server, client, sta
         expect(picture).to_have_js_property("naturalHeight", 128)
 
 
-def test_a_silent_camera_does_not_say_that_nobody_is_there(visit, server, client, monkeypatch):
-    monkeypatch.setattr("streamreid.service.console.content.SILENT", 0.0)
+def test_a_silent_camera_does_not_say_that_nobody_is_there(visit, server, client):
     show(client, [0], frames=5)
     page = visit(server.console_url)
     expect(page.locator("#health")).to_have_text("1 camera silent")

@@ -92,7 +92,7 @@ def tracks(album, identity):
     return [picture.track[2] for picture in album.of(identity)]
 
 
-def test_a_doubtful_picture_is_shown_but_displaces_none_and_is_no_portrait():
+def test_a_doubtful_picture_is_shown_but_displaces_none_and_is_no_portrait_until_it_is_named():
     album = Thumbnails()
     for track in range(PICTURES):
         see(album, track, 1)
@@ -102,6 +102,8 @@ def test_a_doubtful_picture_is_shown_but_displaces_none_and_is_no_portrait():
     assert (tracks(album, 1), tracks(album, 2)) == ([*range(PICTURES)], [9])
     see(album, 9, 2, "tentative", "ended")
     assert tracks(album, 2) == [9] and album.portrait(2) is None
+    album.apply(Event("named", 10.0, 2, name="Ada"))
+    assert album.portrait(2)
 
 
 def test_a_split_leaves_the_first_person_their_picture():

@@ -1,9 +1,15 @@
 """The changes that the page may ask for."""
 
+import threading
+from typing import Literal
+
 from msgspec import Struct
 
 from streamreid.errors import InputError
 from streamreid.service.view import View
+from streamreid.visits.places import Point
+
+_drawing = threading.Lock()  # a camera's shapes are read and then replaced together
 
 
 class _Change(Struct, tag_field="action", tag=str.lower, forbid_unknown_fields=True):
@@ -37,7 +43,22 @@ class Detach(_OfPerson):
     """When the visit began."""
 
 
-Change = Name | Merge | Forget | Apart | Detach
+class _OfShape(_Change):
+    camera: str
+    kind: Literal["zone", "line"]
+    name: str
+
+
+class Draw(_OfShape):
+    points: list[Point]
+    replaces: str | None = None
+
+
+class Erase(_OfShape):
+    pass
+
+
+Change = Name | Merge | Forget | Apart | Detach | Draw | Erase
 
 
 def apply(view: View, change: Change) -> int | None:
@@ -56,4 +77,28 @@ def apply(view: View, change: Change) -> int | None:
             if not any(visit.id == change.visit for visit in theirs):
                 raise InputError("nothing was changed, as that visit is no longer this person's")
             return view.detach(change.visit)
+        case Draw() | Erase():
+            with _drawing:
+                _redraw(view, change)
     return None
+
+
+def _redraw(view: View, change: Draw | Erase) -> None:
+    """Only one shape changes, so that two people who draw at once keep each other's."""
+    now, camera = view.places(), change.camera
+    fixed = now.fixed.get(camera, ())
+    if change.name in fixed:
+        raise InputError(f"the name {change.name!r} is in the settings file, and can only be changed there")
+    zones, lines = (
+        {name: points for name, points in table.get(camera, {}).items() if name not in fixed}
+        for table in (now.places.zones, now.places.lines)
+    )
+    shapes = zones if change.kind == "zone" else lines
+    if isinstance(change, Erase):
+        shapes.pop(change.name, None)
+    else:
+        shapes.pop(change.replaces or "", None)
+        if change.name in shapes:
+            raise InputError(f"this camera already has a {change.kind} called {change.name!r}")
+        shapes[change.name] = change.points
+    view.set_places(camera, zones, lines)

@@ -7,6 +7,7 @@ import { refreshDuplicates } from "./duplicates.js";
 import { offerCameras } from "./find.js";
 import { open } from "./panel.js";
 import { refreshPeople } from "./people.js";
+import "./places.js";
 import { refreshReport } from "./report.js";
 import { showOutage, showStatus } from "./status.js";
 

@@ -1,7 +1,7 @@
 """What the page is told. Each answer has a bounded size, however large the site or the gallery."""
 
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -23,8 +23,8 @@ VISITS = 100  # on a page of a path
 PAIRS = 24
 CAMERAS = 48
 TRACKS = 20  # in each camera
-SILENT = 5.0  # seconds without a frame, after which a camera counts as silent
 
+_URGENCY = "failing", "stalled", "connecting", "live", "ended"
 _CROP_SECONDS = 2  # for which the page keeps a live track's picture
 _HIGHEST = 2**53  # JavaScript's, and far above any number that is given
 
@@ -32,25 +32,40 @@ Json = dict[str, Any]
 
 
 def status(view: View) -> Json:
-    """The service's figures, and its cameras with the people in view. Silent cameras come first."""
+    """The service's figures, and its cameras with the people in view."""
     stats = view.stats()
-    live = {camera.camera for camera in stats.cameras if camera.silent < SILENT}
+    live = {camera.camera for camera in stats.cameras if camera.state == "live"}
     tracks = [track for track in view.snapshot().tracks if track.in_view and track.camera in live]
     in_view = defaultdict(list)
     for track in tracks:
         in_view[track.camera].append(track)
+    urgent = sorted(stats.cameras, key=lambda one: (one.healthy, _URGENCY.index(one.state), one.camera))[:CAMERAS]
     cameras = []
-    for camera in sorted(stats.cameras, key=lambda camera: (camera.camera in live, camera.camera))[:CAMERAS]:
+    for camera in sorted(urgent, key=lambda one: one.camera):  # so each keeps its place as its state changes
         there = in_view[camera.camera]
         shown = [_track(track, int(stats.uptime / _CROP_SECONDS)) for track in there[:TRACKS]]
-        cameras.append(asdict(camera) | {"live": camera.camera in live, "in_view": len(there), "tracks": shown})
+        cause = camera.cause and wording.sentence(camera.cause)
+        cameras.append(asdict(camera) | {"cause": cause, "in_view": len(there), "tracks": shown})
     return asdict(stats) | {
         "cameras": cameras,
         "camera_count": len(stats.cameras),
-        "silent_cameras": len(stats.cameras) - len(live),
+        "states": Counter(camera.state for camera in stats.cameras),
+        "down": sum(not camera.healthy for camera in stats.cameras),
+        "has_pictures": view.has_pictures,
         "fps": sum(camera.fps for camera in stats.cameras),
         "in_view": len({track.decision.identity or track for track in tracks}),  # cameras may overlap
     }
+
+
+def places(view: View) -> list[tuple[str, list[Json]]]:
+    """Each camera's zones and lines."""
+    answer, shapes = view.places(), defaultdict(list)
+    for kind, table in (("zone", answer.places.zones), ("line", answer.places.lines)):
+        for camera, named in table.items():
+            for name, points in named.items():
+                fixed = name in answer.fixed.get(camera, ())
+                shapes[camera].append({"kind": kind, "name": name, "points": points, "fixed": fixed})
+    return list(shapes.items())
 
 
 def people(view: View, query: str, named: bool, page: int) -> Json:

@@ -17,7 +17,7 @@ export function h(selector, attributes, ...children) {
 }
 
 // Makes `parent` hold the like of `children`, keeping the nodes that it can: focus, clicks, folds and pictures survive.
-// A node with a `data-key` is reused for that key alone.
+// A node with a `data-key` is reused for that key alone, and one with `data-kept` is left as it is.
 export function show(parent, ...children) {
   const spare = Map.groupBy(parent.childNodes, keyOf);
   const nodes = children.flat().filter(present).map((child) => {
@@ -36,6 +36,7 @@ function update(old, wanted) {
     if (old.data !== wanted.data) old.data = wanted.data;
     return old;
   }
+  if (old.hasAttribute("data-kept")) return old;
   for (const name of old.getAttributeNames()) {
     if (!wanted.hasAttribute(name) && name !== "open") old.removeAttribute(name);
   }

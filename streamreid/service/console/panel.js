@@ -49,6 +49,7 @@ function choose(identity) {
 // Stay with the person under the number that they have now, and keep what was being typed.
 function renumber(identity, told) {
   chosen = identity;
+  shown &&= { ...shown, identity };
   pages = [];
   remember({ person: identity });
   dismiss();
@@ -80,7 +81,7 @@ async function load(current) {
 }
 
 function display(person) {
-  if (person && !shown) report(); // it loaded after all
+  if (person && !shown && $("outcome").matches(".problem")) report(); // it loaded after all
   shown = person;
   $("actions").hidden = !person;
   $("name-form").hidden = Boolean(person?.expired) && !editing;

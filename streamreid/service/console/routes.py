@@ -88,6 +88,12 @@ def application(view: View) -> Starlette:
     def crop(request: Request) -> Response:
         return _jpeg(view.crop(msgspec.json.decode(request.query_params.get("track", ""), type=Track)))
 
+    def picture(request: Request) -> Response:
+        return _jpeg(view.picture(request.query_params.get("camera", "")))
+
+    def places(_: Request) -> Response:
+        return _json(content.places(view))
+
     def figures(request: Request) -> Response:
         return _json(content.tree(page.article(_report(view, request))))
 
@@ -120,6 +126,8 @@ def application(view: View) -> Starlette:
         Route("/api/people/{identity}", person),
         Route("/api/people/{identity}/thumbnails/{key}", thumbnail),
         Route("/api/crop", crop),
+        Route("/api/picture", picture),
+        Route("/api/places", places),
         Route("/api/report", figures),
         Route("/api/report.html", report_file),
         Route("/api/duplicates", duplicates),
@@ -143,8 +151,8 @@ def _report(view: View, request: Request) -> Report:
 
 def _search(view: View, request: Request, upload: bytes) -> list[content.Json]:
     within, cameras = _query(request, _Span), request.query_params.getlist("camera")
-    picture = decode_picture(upload, "the file")
-    return content.matches(view, view.search(picture, _MATCHES, start=within.start, end=within.end, cameras=cameras))
+    image = decode_picture(upload, "the file")
+    return content.matches(view, view.search(image, _MATCHES, start=within.start, end=within.end, cameras=cameras))
 
 
 async def _body(request: Request, what: str, kind: str, most: int) -> bytes:

@@ -1,6 +1,7 @@
 // The service's health and figures, and each camera with its people in view.
 
 import { $, h, show } from "./dom.js";
+import { frame } from "./live.js";
 import { badge, count, duration, hint, label, number, percent, picture } from "./parts.js";
 
 const HISTORY = 60; // samples in a trend line, one a second
@@ -10,7 +11,9 @@ let history = [];
 export function showStatus(status) {
   history = [...history.filter((old) => old.epoch === status.epoch).slice(1 - HISTORY), status];
   if (status.problem) showHealth("bad", "Not saving", `Changes are not being saved: ${status.problem}`);
-  else if (status.silent_cameras) showHealth("warn", `${count(status.silent_cameras, "camera")} silent`);
+  else if (status.down) showHealth("bad", `${count(status.down, "camera")} down`);
+  else if (status.states.stalled) showHealth("warn", `${count(status.states.stalled, "camera")} silent`);
+  else if (status.states.connecting) showHealth("warn", `${count(status.states.connecting, "camera")} connecting`);
   else showHealth("good", "Healthy");
   const cpu = change("cpu_seconds") / (change("uptime") || 1);
   show($("process"), `Up ${duration(status.uptime)} · ${number(100 * cpu)}% of a core · ${number(status.memory / 1e6)} MB`);
@@ -63,19 +66,31 @@ function figure(name, value, unit, detail, trend) {
   );
 }
 
-function camera(now, outage = false) {
+// A camera's colour, its state and, if it sees nothing, why.
+function condition(now) {
+  const cause = now.cause ? `${now.cause} ` : "";
+  if (now.state === "connecting") return ["warn", "Connecting", `${cause}Waiting for its first frame.`];
+  if (now.state === "ended") return ["quiet", "Ended", `${cause}It has finished sending.`];
+  if (now.state !== "live") {
+    const since = now.frames ? `Its last frame was ${duration(now.silent)} ago, so who` : "Who";
+    return [now.healthy ? "warn" : "bad", now.state === "stalled" ? "Stalled" : "Failing", `${cause}${since} is there is not known.`];
+  }
   const before = recent().cameras.find((old) => old.camera === now.camera) ?? now;
-  const [level, state, blind] =
-    outage ? ["quiet", "Unknown", "Not known while the service does not answer"]
-    : !now.live ? ["bad", `Silent for ${duration(now.silent)}`, "No frames are coming, so who is there is not known"]
-    : now.shed_frames + now.shed_crops > before.shed_frames + before.shed_crops ? ["warn", "Shedding"]
-    : now.refused > before.refused ? ["warn", "Frames refused"]
-    : ["good", "Live"];
+  if (now.shed_frames + now.shed_crops > before.shed_frames + before.shed_crops) return ["warn", "Shedding"];
+  return now.refused > before.refused ? ["warn", "Frames refused"] : ["good", "Live"];
+}
+
+function camera(now, outage = false) {
+  const [level, state, blind] = outage ? ["quiet", "Unknown", "Not known while the service does not answer."] : condition(now);
   const facts = `${number(now.fps, 1)} fps · ${number(now.shed_frames)} shed · ${number(now.refused)} refused`;
   const more = now.in_view - now.tracks.length;
   const there = [...now.tracks.map(track), more > 0 && hint(`and ${number(more)} more`), !now.in_view && hint("Nobody in view")];
   return h("article.card.camera", { "data-key": now.camera },
     h("header", {}, h("h3", {}, label(now.camera)), h(`span.pill.${level}`, {}, state), h("span.muted", {}, !outage && facts)),
+    history.at(-1).has_pictures && h(blind ? "div.screen" : "div.screen.live", {},
+      frame(now.camera),
+      h("button.draw", {}, "Zones and lines"),
+    ),
     h("div.tracks", {}, blind ? hint(blind) : there),
   );
 }

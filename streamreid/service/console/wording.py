@@ -20,6 +20,7 @@ _REWORDED = (
     (r"^identity (\d+)", r"person \1"),
     (r"^identities (\d+)", r"persons \1"),
     (r"^picture 1 (.*): crop it to one upright person", r"the picture \1: drag a box round one upright person"),
+    (r"^the drawing: ", ""),
     (r"the gallery cannot be saved", "the service cannot save"),
 )
 
