@@ -34,7 +34,8 @@ from streamreid.identity.watch import Watch
 from streamreid.settings import Settings, checked
 
 _TEACHING_WEIGHT = 8.0  # of each stay counts towards its camera's mean, so that all people count alike
-_TONE_STAYS = 3.0  # a colour correction fitted to fewer would shift so fast that they no longer matched themselves
+_TONE_PEOPLE = 3  # a colour correction fitted to fewer would shift until they no longer matched themselves
+_TONE_STAYS = 3.0  # over which it is faded in
 _LIGHT_CROPS = 3  # in a row show that a camera has switched between colour and grey
 _SWAP_CANDIDATES = 24  # stays that each side of a swap is compared with
 _SETTLED_WEIGHT = 2.0  # that a settled stay gains before it is weighed again, or a quarter of its own
@@ -219,7 +220,8 @@ class Engine:
         if fusion.weight < _TEACHING_WEIGHT:
             site.metric.learn_mean(view, vector, weight / _TEACHING_WEIGHT)
         if samples.histograms is not None:
-            camera.tone.learn(samples.histograms[row], grey, weight * min(site.metric.stays / _TONE_STAYS, 1) ** 2)
+            stays = site.metric.stays if site.gallery.roster.ever >= _TONE_PEOPLE else 0.0
+            camera.tone.learn(samples.histograms[row], grey, weight * min(stays / _TONE_STAYS, 1) ** 2)
         look, residual = fusion.add(vector, weight, moment)
         site.gallery.describe(watch.stay, look)
         wait = sampling.wait_after(fusion.weight, watch.settled, tuning)
@@ -318,6 +320,8 @@ class Engine:
 
     def idle(self, seconds: float) -> None:
         """Say that time has passed in which no camera sent a frame."""
+        if not self._site.cameras and not self.people:
+            return  # so that decisions do not depend on how long a new service waited for its first frame
         self._site.clock.wait(seconds)
         self._end_silent()
         self._work(4 * _MOST_STEPS)

@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks import door
 from streamreid import Engine, Settings
+from tests.identity.stage import Stage
 
 
 def embedded_people(seed, noise):
@@ -67,3 +68,12 @@ def test_a_lower_rate_confirms_fewer_matches_and_changes_no_identity(ward):
     usual, strict = decisions(0.05), decisions(0.002)
     assert [each.identity for each in usual] == [each.identity for each in strict]
     assert sum(each.status == "confirmed" for each in strict) < sum(each.status == "confirmed" for each in usual) / 2
+
+
+@pytest.mark.parametrize("people", [[0], [1], [2, 3], [4, 5]])
+def test_one_or_two_people_on_a_new_site_keep_their_numbers(people):
+    stage, numbers = Stage(), set()
+    for track, person in enumerate(people * 8):
+        numbers.add(stage.walk({track: person})[track].identity)
+        stage.wait(10)
+    assert len(numbers) == len(stage.engine.people) == len(people)

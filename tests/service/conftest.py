@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from streamreid import Client, Settings
+from streamreid import Client
 from streamreid.service.config import Config, ServiceSettings
 from streamreid.service.server import Server
 from tests.service.support import PATIENT
@@ -13,9 +13,11 @@ def serve(tmp_path):
     """Starts services in this process, on free ports, all with the test's one state folder."""
     with ExitStack() as stack:
 
-        def start(identity=None, pool=None, **service):
+        def start(identity=None, pool=None, visits=None, places=None, **service):
             service = {"address": "tcp://127.0.0.1:0", "state": str(tmp_path / "state")} | service
-            return stack.enter_context(Server(Config(ServiceSettings(**service), identity or Settings()), pool))
+            tables = {"identity": identity, "visits": visits, "places": places}
+            config = Config(ServiceSettings(**service), **{name: table for name, table in tables.items() if table})
+            return stack.enter_context(Server(config, pool))
 
         yield start
 

@@ -24,6 +24,11 @@ class Roster(dict[int, Identity]):
         self.removed: deque[int] = deque(maxlen=settings.max_identities + _UNTAKEN)
         self._by_age: list[tuple[float, int]] = []  # a heap, in which a person's `seen` may be out of date
 
+    @property
+    def ever(self) -> int:
+        """All who were ever in the gallery, but for those merged or forgotten."""
+        return len(self) + self.expired
+
     def add(self, seen: float, number: int | None = None) -> Identity:
         identity = Identity(number or self.next_number, seen)
         self.next_number = max(self.next_number, identity.number + 1)

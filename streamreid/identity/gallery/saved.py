@@ -56,7 +56,7 @@ class _Site(Struct):
     now: float
     age: float
     people: int
-    """All who were ever in the gallery, but for those merged or forgotten."""
+    """See `Roster.ever`."""
     cameras: list[_Camera]
     means: bytes
     weights: list[float]
@@ -128,7 +128,7 @@ class Saved:
     def site(self) -> bytes:
         """What was learned about the cameras."""
         site, metric = self._site, self._site.metric
-        people = len(self._roster) + self._roster.expired
+        people = self._roster.ever
         kept = (metric.weights >= _CROWD) & (people >= _CROWD)
         means, weights = np.where(kept[:, None], metric.means, 0), metric.weights * kept
         cameras = []

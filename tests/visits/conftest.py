@@ -1,0 +1,1 @@
+from tests.service.conftest import client, serve, server  # noqa: F401
