@@ -62,7 +62,7 @@ class Engine:
         self.settings = checked(settings or Settings(), Settings, "settings")
         self.describer = Describer(self.settings.features, model)
         tuning = tuning or Tuning()
-        self._tuning = tuning = tuning if model is None else tuning.with_network()
+        self._tuning = tuning = tuning if model is None else tuning.with_network(self.describer.heavy)
         self._site = Site(self.settings, self.describer, tuning)
         self.clock = self._site.clock
         self.people = People(self._site)

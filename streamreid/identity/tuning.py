@@ -1,8 +1,8 @@
 """Every tuned number of the engine, with its unit. docs/identity.md has the equations in which they stand.
 
-They were found together, by random search and then one at a time, scored on the real day, the five scenes, altered
-copies of those and the door: see docs/accuracy.md. A *weight* is a count of crops, in which
-a clear crop counts as 1 and a half-hidden one as a quarter.
+They were chosen by random search and by hand, scored on the real day, the five scenes, altered copies of those and the
+door: see docs/accuracy.md. A *weight* is a count of crops, in which a clear crop counts as 1 and a half-hidden one as a
+quarter.
 """
 
 from dataclasses import astuple, dataclass, fields, replace
@@ -18,6 +18,7 @@ class Tuning:
     quick: float = 0.07  # seconds between crops of a new track, or of one that may have been swapped
     slowing: float = 0.03  # seconds added for each unit of weight
     network_slowing: float = 0.07  # the same with a network, whose crops cost more and say more
+    heavy_pace: float = 0.25  # `quick` and `slowing` with a large network, which needs fewer crops still
     slow: float = 2.6  # seconds between crops, at the most
     clear: float = 0.52  # the quality from which a crop is taken when due; poorer ones wait longer
     hidden: float = 0.468  # and below which it is taken only of a track that has nothing better
@@ -37,6 +38,7 @@ class Tuning:
     usual_distance: float = 1.87  # squared units of noise from the centre, past which an unfitted look is discounted
     novelty: float = 1.56  # the strength of that discount; 1 is what fitting the look would do
     network_share: float = 0.669  # of the similarity, beside the classic features
+    heavy_share: float = 0.8  # the same for a large network
 
     # What is assumed of pairs until the site's own say otherwise
     half_signal: float = 0.673  # the weight at which half of a look is noise
@@ -129,8 +131,11 @@ class Tuning:
     patience: float = 0.4  # the share of a usual stay's weight that a match waits for before it is confirmed
     margin: float = 6.5  # how far the chance of error of a confirmed decision may exceed `false_match_rate`
 
-    def with_network(self) -> Self:
-        return replace(self, slowing=self.network_slowing, late_odds=self.network_late_odds)
+    def with_network(self, heavy: bool) -> Self:
+        tuning = replace(self, slowing=self.network_slowing, late_odds=self.network_late_odds)
+        if heavy:
+            return replace(tuning, quick=self.heavy_pace, slowing=self.heavy_pace, network_share=self.heavy_share)
+        return tuning
 
     @cached_property
     def array(self) -> np.ndarray:
