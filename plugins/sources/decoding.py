@@ -12,8 +12,14 @@ from av.video.reformatter import VideoReformatter
 _TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 
 
-def read_packets(container: av.container.InputContainer, stream: av.VideoStream, silence: float) -> Iterator[av.Packet]:
-    """The stream's packets, until the container ends, fails, or has given none for `silence` seconds."""
+def read_packets(
+    container: av.container.InputContainer, stream: av.VideoStream, silence: float
+) -> Iterator[av.Packet | None]:
+    """The stream's packets, until the container ends, fails, or has given none for `silence` seconds.
+
+    A last None asks the decoder for the frames that it still holds. After a silence those are old, and would pass for
+    new.
+    """
     asked = time.monotonic()
     with suppress(av.FFmpegError):
         for packet in container.demux():
@@ -23,16 +29,15 @@ def read_packets(container: av.container.InputContainer, stream: av.VideoStream,
             if packet.size and packet.stream_index == stream.index:
                 yield packet
                 asked = time.monotonic()
+    if time.monotonic() - asked < silence:
+        yield None
 
 
-def decode(decoder: av.VideoCodecContext, packets: Iterable[av.Packet], flush: bool) -> Iterator[av.VideoFrame]:
-    """Damaged packets are passed over. With `flush`, the frames that the decoder still holds come last."""
+def decode(decoder: av.VideoCodecContext, packets: Iterable[av.Packet | None]) -> Iterator[av.VideoFrame]:
+    """Damaged packets are passed over."""
     for packet in packets:
         with suppress(av.FFmpegError):
             yield from decoder.decode(packet)
-    if flush:
-        with suppress(av.FFmpegError):
-            yield from decoder.decode(None)
 
 
 class Converter:

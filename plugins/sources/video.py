@@ -37,12 +37,10 @@ class Capture:
         is_download = is_url and location.lower().startswith("http") and max(stream.frames, seconds * self.fps) > 1.5
         self.live = not is_download and not os.path.isfile(location)
         decoder = stream.codec_context
-        # Threads that each take a frame would hold back the only one of a URL that gives one picture.
-        decoder.thread_type = "SLICE" if self._container.format.name.endswith(("_pipe", "image2")) else "AUTO"
+        decoder.thread_type = "AUTO"
         decoder.thread_count = min(cv2.getNumThreads(), _LIVE_THREADS if self.live else _MOST_THREADS)
         packets = read_packets(self._container, stream, _TIMEOUT if self.live else math.inf)
-        # What a lost camera's decoder still holds is old, and would pass for new.
-        self._frames = decode(decoder, packets, flush=not self.live)
+        self._frames = decode(decoder, packets)
         self._frame: av.VideoFrame | None = None
         self._convert: Converter | None = None
 

@@ -1,5 +1,6 @@
 """PyAV gives the pictures that OpenCV would, on which trackers are run and the documented figures rest."""
 
+import os
 import subprocess
 from contextlib import closing
 
@@ -55,3 +56,11 @@ def test_a_recording_keeps_its_first_size_and_passes_over_damage(tmp_path):
     read = pictures(tmp_path / "both.h264")
     assert len(read) >= 59
     assert {picture.shape for picture in read} == {(320, 480, 3)}
+
+
+@needs("ffmpeg")
+def test_a_live_stream_that_ends_gives_its_last_frames(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    command = ["ffmpeg", "-loglevel", "fatal", "-y", "-i", write_recording(tmp_path, 14)[0], "-f", "h264", pipe]
+    with subprocess.Popen(command):
+        assert len(pictures(pipe)) == 14
