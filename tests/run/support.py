@@ -2,6 +2,7 @@ import httpx
 import psutil
 
 from tests.feed.support import Feed
+from tests.service.support import eventually
 
 
 class Run(Feed):
@@ -13,6 +14,7 @@ class Run(Feed):
 
     @property
     def address(self):
+        eventually(lambda: self.lines or self.process.poll() is not None, 400)  # the first start compiles the kernels
         return self.printed("listening on")
 
     def get(self, path):

@@ -43,6 +43,7 @@ def test_two_rtsp_cameras_to_a_named_person_and_a_report_through_every_kind_of_d
         site.until(lambda: any(visit.name == "Ada" and visit.last > named for visit in client.visits()))
         site.until(lambda: {visit.camera for visit in client.visits()} == {"door", "hall"})
         assert client.report(named - 600, named + 600).visitors >= 3
+        site.until(lambda: site.get("/api/picture?camera=hall").content.startswith(b"\xff\xd8"))
         assert not site.trouble()
 
         hall_worker, longest_silence = site.workers()["hall"], [0.0]
@@ -84,8 +85,8 @@ def test_recordings_end_in_good_health_and_their_results_stay(run, door, tmp_pat
         f"[cameras.door]\nvideo = '{door[0]}'\ntracks = '{door[1]}'\nfps = 100\nbuffer = 0.1\nrecord = 'seen.mp4'\n"
     )
     site = run(tmp_path / "site.toml")
-    site.printed("no recording is left")
     with Client(site.address, key=tmp_path / "keys" / "me.key") as client:
+        site.printed("no recording is left")
         assert states(client) == {"door": "ended"}
         assert len(client.people()) >= 2
     assert (site.trouble(), site.workers()) == ("", {})
@@ -99,6 +100,7 @@ def test_no_camera_outlives_a_killed_run_even_if_it_hangs(run, web_camera, tmp_p
     camera = f"video = '{web_camera.url}'\ntracks = 'pipe'\n"
     (tmp_path / "site.toml").write_text(f"[cameras.well]\n{camera}[cameras.hung]\n{camera}")
     site = run(tmp_path / "site.toml")
+    assert site.address
     site.until(lambda: "well: live" in site.log and "hung: live" in site.log)
     workers = site.workers()
     try:
