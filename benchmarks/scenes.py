@@ -21,6 +21,7 @@ from streamreid.features.describer import Describer
 from streamreid.replay.recording import Recording
 from streamreid.replay.run import run_replay
 from streamreid.tracks import Row
+from streamreid.visits.recorder import Recorder
 
 
 @dataclass(frozen=True)
@@ -145,13 +146,14 @@ def _recording(camera: Camera) -> Recording:
     return Recording(camera.name, "", camera.fps, camera.size, times, rows, [])
 
 
-def run(scene: list[Camera], engine: Witness) -> Result:
+def run(scene: list[Camera], engine: Witness, recorder: Recorder | None = None) -> Result:
     """Through the loop of `streamreid replay`."""
     cameras = {camera.name: camera for camera in scene}
     outcomes = run_replay(
         engine,
         [_recording(camera) for camera in scene],
         lambda recording: _Pictures(cameras[recording.camera], engine.describer, engine),
+        recorder=recorder,
     )
 
     def labelled(frames_of) -> list[np.ndarray]:

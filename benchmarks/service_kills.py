@@ -17,7 +17,7 @@ from pathlib import Path
 from tqdm import trange
 
 from benchmarks.service_rig import Crowd, Service, portrait, report
-from streamreid import Client, StreamReidError
+from streamreid import Client, InputError, StreamReidError
 from streamreid.service import protocol
 from streamreid.service.connection import Connection
 from streamreid.service.manager import Manager
@@ -35,6 +35,11 @@ class Operator(Manager):
         self.unsure: dict[int, str] = {}
         """The change that was under way at the kill, which may or may not have been made."""
         self.enrolled: list[int] = []
+        self.moved: set[int] = set()
+        """The numbers that visits were moved to, and which must therefore have one."""
+        self.erased: set[int] = set()
+        """The numbers that were forgotten or merged away with visits."""
+        self.corrections = 0
         self.acknowledged = 0
         self.patience = 30.0
 
@@ -64,6 +69,32 @@ class Operator(Manager):
         self.unsure = {}
         self.acknowledged += 1
 
+    def correct(self) -> None:
+        """Move a visit out, or merge or forget someone who has visits."""
+        visits = [each for each in self.visits(newest=40) if not each.name]
+        if len(visits) < 2:
+            return
+        one, other = self._chance.sample(visits, 2)
+        self.moved -= {one.identity, other.identity}
+        with suppress(InputError):  # they are side by side, or the engine has changed them since
+            if (action := self._chance.choice(["detach", "detach", "merge", "forget"])) == "detach":
+                self.moved.add(self.detach(one.id))
+            elif action == "merge":
+                self.merge(one.identity, other.identity)
+                self.erased.add(one.identity)
+            else:
+                self.forget(one.identity)
+                self.erased.add(one.identity)
+            self.corrections += 1
+
+    def check_log(self, auditor: Client) -> int:
+        """How many acknowledged changes are missing from the log."""
+        lost = sum(bool(auditor.visits(identity=number)) for number in self.erased)
+        kept = {number for number in self.moved if auditor.current(number) == number}
+        lost += sum(not auditor.visits(identity=number) for number in kept)
+        self.moved, self.erased = set(), set()
+        return lost
+
     def check(self, found: dict[int, str | None]) -> int:
         """How many acknowledged changes are missing."""
         self.names |= {n: name for n, name in self.unsure.items() if found.get(n, _GONE) == name}
@@ -75,6 +106,7 @@ def _operate(operator: Operator, killed: threading.Event) -> None:
     with suppress(StreamReidError):
         while not killed.is_set():
             operator.change()
+            operator.correct()
 
 
 def _film(address: str, seed: int, shown: set[int | None], killed: threading.Event) -> None:
@@ -117,7 +149,7 @@ def run(folder: Path, kills: int) -> dict[str, float]:
             operator.enrolled.clear()
             service.start()
             found = {person.identity: person.name for person in auditor.people()}
-            lost += operator.check(found)
+            lost += operator.check(found) + operator.check_log(auditor)
             restored = set(found)
             given |= restored
         operator.close()
@@ -125,6 +157,7 @@ def run(folder: Path, kills: int) -> dict[str, float]:
         "kills, each followed by a sound store": kills,
         "kills in the middle of a write": mid_write,
         "changes acknowledged": operator.acknowledged,
+        "corrections of visits acknowledged": operator.corrections,
         "acknowledged changes lost": lost,
         "numbers given": len(given),
         "numbers reused": reused,

@@ -104,11 +104,16 @@ def borrowed_service(address: str, key: Path | None, agreed: bool) -> Iterator[T
 
 
 def _forget_bench_people(client: Client) -> None:
-    for camera in client.stats().cameras:
-        if camera.camera.startswith(CAMERA_PREFIX):
-            client.end_camera(camera.camera)
-    for person in client.people():
-        seen = [sighting.camera.startswith(CAMERA_PREFIX) for sighting in person.sightings]
-        if person.name is None and seen and all(seen):
-            with suppress(InputError):  # merged or expired meanwhile
-                client.forget(person.identity)
+    cameras = [each.camera for each in client.stats().cameras if each.camera.startswith(CAMERA_PREFIX)]
+    for camera in cameras:
+        client.end_camera(camera)
+    people = client.people()
+    seen = {person.identity: {stay.camera for stay in person.sightings} for person in people if person.name is None}
+    with suppress(StreamReidError):  # the log is off
+        logged = {visit.identity for visit in client.iter_visits(cameras=cameras)} if cameras else set()
+        for evicted in logged - {person.identity for person in people}:
+            seen[evicted] = {visit.camera for visit in client.visits(identity=evicted)}
+    for identity, where in seen.items():
+        if where and all(camera.startswith(CAMERA_PREFIX) for camera in where):
+            with suppress(InputError):  # merged meanwhile
+                client.forget(identity)
