@@ -7,7 +7,7 @@ from streamreid.identity.gallery.stays import ENTRY, EXIT, Identity, Span, Stay
 from streamreid.identity.site import Site
 
 _STAYS = 3  # of a person, the heaviest, by which their duplicates are sought
-_LIKELY = 0.1  # the least chance that is worth an operator's look
+_LIKELY = 0.05  # the least chance that is worth an operator's look
 
 
 class Corrections:
@@ -20,10 +20,10 @@ class Corrections:
         stays = sorted((stay for stay in person.stays if weights[stay.row]), key=lambda stay: -weights[stay.row])
         odds: dict[Identity, float] = {}
         for stay in stays[:_STAYS]:
-            for other, log_odds, clashes, _ in self._site.answers(stay):
+            for other, _, clashes, support in self._site.answers(stay):
                 if other is not person and other not in person.apart and not clashes:
-                    odds[other] = odds.get(other, 0.0) + exp(log_odds) / len(stays[:_STAYS])
-        chances = {other: value / (1 + value) for other, value in odds.items()}
+                    odds[other] = odds.get(other, 0.0) + exp(support) / len(stays[:_STAYS])
+        chances = {other: value / (1 + sum(odds.values())) for other, value in odds.items()}
         return {
             other.number: chance
             for other, chance in chances.items()

@@ -49,10 +49,9 @@ def test_a_clock_that_counts_from_its_own_start_is_dated_by_the_service(client):
 
 
 def test_a_merge_keeps_every_visit_and_points_to_the_kept_number(client):
-    for lap in range(21):
-        (one,) = passes(client, [1], start=DATE + 20 * lap, track=lap)
-    for lap in range(20):
-        (other,) = passes(client, [2], start=DATE + 500 + 20 * lap, track=100 + lap)
+    for lap in range(41):
+        numbers = passes(client, [1 + lap % 2], start=DATE + 20 * lap, track=lap)
+    (one,), (other,) = numbers, {each.identity for each in client.people()} - set(numbers)
     client.merge(one, other)
     assert len(client.visits(identity=other)) == 41 and client.current(one) == other
     for call in (client.person, client.forget, lambda number: client.rename(number, "Ada")):
