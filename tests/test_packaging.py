@@ -55,3 +55,15 @@ def test_a_built_wheel_runs_the_demo(tmp_path):
     assert list(libraries.glob("streamreid/identity/__pycache__/*.nbi")), (
         "the wheel's own kernels were not the ones run"
     )
+
+
+@pytest.mark.parametrize("start", [["-m", "streamreid", "--help"], ["-c", "from streamreid import Client, Decision"]])
+def test_a_headless_opencv_beside_ours_is_reported_once_with_the_cure(tmp_path, start):
+    def warnings():
+        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+        return subprocess.run([sys.executable, *start], env=environment, capture_output=True, text=True).stderr
+
+    assert warnings() == ""
+    (record := tmp_path / "opencv_python_headless-5.0.0.dist-info").mkdir()
+    (record / "METADATA").write_text("Name: opencv-python-headless\nVersion: 5.0.0\n")
+    assert warnings().count("pip uninstall -y opencv-python opencv-python-headless && pip install") == 1
