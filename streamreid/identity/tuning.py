@@ -115,7 +115,7 @@ class Tuning:
     scrap: float = 0.55  # the share of a usual stay's weight below which an ended one keeps none
     hindsight: float = 1800.0  # seconds for which an ended stay may be regrouped
     late: float = 900.0  # seconds after which it is reviewed once more, when its visit is likely over
-    late_odds: float = 12.0  # the factor on the odds of a return between two such stays: no live match waits on them
+    late_odds: float = 14.0  # the factor on the odds of a return between two such stays: no live match waits on them
     network_late_odds: float = 4.0  # the same with a network, which misses fewer matches
     few_matches: float = 15.0  # pairs of one person that the site must have shown, for half of that
     rival: float = 0.14  # the odds from which another identity is regrouped with a stay's own
