@@ -1,4 +1,4 @@
-"""The accuracy regression check, on real footage. Its floors lie about two points under docs/accuracy.md."""
+"""The accuracy regression check, on real footage. Its floors lie a little under docs/accuracy.md."""
 
 import json
 import subprocess
@@ -7,7 +7,8 @@ import sys
 import numpy as np
 import pytest
 
-from benchmarks.scenes import read_rows
+from benchmarks.scenes import load, read_rows
+from benchmarks.visits import large_flows, logged_and_true
 from streamreid.evaluation.idf1 import idf1
 
 
@@ -57,3 +58,12 @@ def test_a_tracker_that_is_right_loses_little(shared_data, tmp_path, scene):
 def test_open_set_rates(shared_data, crops, floor):
     report = command("evaluate", "open-set", shared_data / "crops" / f"{crops}.zip", "--json")
     assert json.loads(report.stdout)["ccr_at_eer"] >= floor
+
+
+@pytest.mark.parametrize("scene", ["corridors", "office"])
+def test_visitors_dwell_and_flows(shared_data, scene):
+    logged, true = logged_and_true(load(shared_data / "scenes" / scene))
+    assert logged.visitors == pytest.approx(true.visitors, rel=0.15)
+    assert sum(place.dwell for place in logged.places) == pytest.approx(sum(p.dwell for p in true.places), rel=0.05)
+    flows = large_flows(logged, true).values()
+    assert len(flows) >= 4 and all(found == pytest.approx(count, rel=0.2) for found, count in flows)

@@ -5,9 +5,13 @@ import numpy as np
 NEVER = -(2**62)
 
 
+def _sorted(values: np.ndarray) -> np.ndarray:
+    """People's numbers rise with time, so all that is sorted here is nearly in order, which suits a merge sort."""
+    return np.sort(values, kind="stable")
+
+
 def distinct(values: np.ndarray) -> np.ndarray:
-    """As `np.unique`, which takes several times as long on integers."""
-    ordered = np.sort(values)
+    ordered = _sorted(values)
     return ordered[run_starts(ordered)]
 
 
@@ -40,12 +44,14 @@ def people_by_period(people: np.ndarray, first: np.ndarray, last: np.ndarray, ed
 
 def load(first: np.ndarray, last: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each period between two edges: the summed length of the intervals within it, and the most at once."""
-    starts, ends = np.sort(first - edges[0]), np.sort(last - edges[0])
+    starts, ends = _sorted(first - edges[0]), _sorted(last - edges[0])
     edges = edges - edges[0]
     begun, ended = np.searchsorted(starts, edges, "right"), np.searchsorted(ends, edges, "right")
     sums = [np.concatenate([[0], np.cumsum(each)]) for each in (starts, ends)]
     elapsed = (begun - ended) * edges - sums[0][begun] + sums[1][ended]
-    levels = np.arange(1, len(starts) + 1) - np.searchsorted(ends, starts, "right")
+    # Two sorted runs merge in one pass. The lowest bit marks a start, so that an end at the same time comes first.
+    places = np.flatnonzero(_sorted(np.concatenate([2 * starts + 1, 2 * ends])) & 1)
+    levels = 2 * np.arange(len(starts)) + 1 - places
     inner = np.searchsorted(starts, edges, "left")
     peaks = [levels[a:b].max(initial=held) for a, b, held in zip(inner, inner[1:], begun - ended, strict=False)]
     return np.diff(elapsed), np.array(peaks)

@@ -33,7 +33,7 @@ class _Rows(NamedTuple):
     doubtful: np.ndarray
 
     def where(self, chosen: np.ndarray) -> "_Rows":
-        return _Rows(*(column[chosen] for column in self))
+        return self if chosen.dtype == bool and chosen.all() else _Rows(*(column[chosen] for column in self))
 
 
 @dataclass
@@ -172,7 +172,7 @@ class _Count:
         )
 
     def _add_places(self, rows: _Rows, edges: np.ndarray, counted_from: int) -> None:
-        rows = rows.where(np.argsort(rows.site, kind="stable"))
+        rows = rows.where(np.argsort(rows.site.astype(np.min_scalar_type(len(self._sites))), kind="stable"))  # by radix
         starts = np.flatnonzero(run_starts(rows.site)).tolist()
         for begin, end in zip(starts, [*starts[1:], None], strict=False):
             people, first, last = rows.person[begin:end], rows.first[begin:end], rows.last[begin:end]
@@ -188,10 +188,11 @@ class _Count:
         source, target = rows.site[:-1].astype(np.int64), rows.site[1:]
         moved = (rows.person[1:] == rows.person[:-1]) & (source != target) & (rows.first[1:] >= start)
         moved &= rows.first[1:] - rows.last[:-1] <= _WALK * _MS
-        pairs = np.sort((source << 32 | target)[moved])
+        sites = len(self._sites)
+        pairs = np.sort((source * sites + target)[moved].astype(np.min_scalar_type(sites**2)), kind="stable")
         starts = np.flatnonzero(run_starts(pairs))
         for pair, count in zip(pairs[starts].tolist(), np.diff(starts, append=len(pairs)).tolist(), strict=True):
-            self._moves[divmod(pair, 1 << 32)] += count
+            self._moves[divmod(pair, sites)] += count
 
     def _counted(self, *kinds: str) -> list[tuple[Site, _Tally]]:
         found = [(site, self._tallies[at]) for site, at in self._sites.items() if at in self._tallies]
