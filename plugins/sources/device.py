@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from streamreid.cameras.video import Unreachable, believable_rate
+from streamreid.inputs.video import Unreachable, believable_rate
 
 _DEVICE = re.compile(r"\d{1,3}|/dev/(?!shm/).+")
 

@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 
 from streamreid.cameras.records import list_files
-from streamreid.cameras.video import USUAL_FPS
 from streamreid.errors import InputError
+from streamreid.inputs.video import USUAL_FPS
 from streamreid.pictures import SUFFIXES
 
 _NUMBER = re.compile(r"[0-9]+")

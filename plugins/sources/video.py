@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 
 from streamreid.cameras.passwords import shown
-from streamreid.cameras.video import Unreachable, believable_rate
 from streamreid.errors import InputError
+from streamreid.inputs.video import Unreachable, believable_rate
 from streamreid_plugins.sources.decoding import Converter, decode, read_packets
 from streamreid_plugins.sources.packets import frame_stamps
 

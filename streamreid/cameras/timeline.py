@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from streamreid.cameras.rows import EPOCH_TIMES, frame_index, time_of
-from streamreid.cameras.video import FRAMES_OVER, Video
+from streamreid.cameras.video import FRAMES_OVER
 from streamreid.errors import InputError
+from streamreid.inputs.video import Video
 from streamreid.tracks import Row
 
 

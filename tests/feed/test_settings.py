@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from streamreid import InputError
 from streamreid.cameras.feed.settings import choose_cameras
 from streamreid.cameras.passwords import shown
-from streamreid.cameras.video import Unreachable, open_video
+from streamreid.cameras.video import open_video
 from streamreid.cli.service_options import find_service
+from streamreid.inputs.video import Unreachable
 
 SITE = """
 [cameras.door]

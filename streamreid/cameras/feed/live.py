@@ -11,7 +11,8 @@ from streamreid.cameras.feed.frame import Frame
 from streamreid.cameras.feed.reporter import Report
 from streamreid.cameras.feed.stream_clock import StreamClock
 from streamreid.cameras.rows import EPOCH_TIMES, time_of
-from streamreid.cameras.video import Unreachable, Video, nearest
+from streamreid.cameras.video import nearest
+from streamreid.inputs.video import Unreachable, Video
 from streamreid.service.text import printable
 from streamreid.tracks import Row
 

@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from streamreid.cameras.feed.frame import Frame
 from streamreid.cameras.timeline import Timeline
-from streamreid.cameras.video import Cursor, Video
+from streamreid.cameras.video import Cursor
 from streamreid.errors import InputError
+from streamreid.inputs.video import Video
 from streamreid.tracks import Row
 
 

@@ -1,0 +1,1 @@
+"""The interface that a plugin implements to bring in video."""
