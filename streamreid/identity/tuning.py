@@ -17,7 +17,7 @@ class Tuning:
     # Choosing crops. More crops decide sooner, and cost more.
     quick: float = 0.07  # seconds between crops of a new track, or of one that may have been swapped
     slowing: float = 0.03  # seconds added for each unit of weight
-    network_slowing: float = 0.07  # the same with a network, whose crops cost more and say more
+    network_slowing: float = 0.04  # the same with a network, whose crops cost more and say more
     heavy_pace: float = 0.25  # `quick` and `slowing` with a large network, which needs fewer crops still
     slow: float = 2.6  # seconds between crops, at the most
     clear: float = 0.52  # the quality from which a crop is taken when due; poorer ones wait longer
