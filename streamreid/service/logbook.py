@@ -143,7 +143,9 @@ class Logbook:
         if time.monotonic() < self._chores_due:
             return False
         try:
-            if self._log.prune(time.time(), self._keep) or self._log.pack(time.time()):
+            pruned = self._log.prune(time.time(), self._keep)
+            self._unscrubbed |= pruned
+            if pruned or self._log.pack(time.time()):
                 return True
         except StreamReidError as error:
             self._warn("old visits are not being deleted", error)

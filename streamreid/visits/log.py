@@ -60,7 +60,7 @@ class Log:
             return not self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
     def prune(self, now: float, seconds: float) -> bool:
-        """Delete some of what was logged more than so many seconds ago. True if there may be more."""
+        """Delete some of what was logged more than so many seconds ago. False if there was nothing."""
         with self._transaction() as database:
             query, before = database.execute, {"before": now - seconds, "hour": now - schema.HOUR}
             unclaimed = f"SELECT id FROM entries WHERE identity = {NOBODY} AND logged < :hour LIMIT {_PRUNED}"
@@ -74,7 +74,7 @@ class Log:
                 query("UPDATE log SET horizon = max(horizon, ?)", (horizon,))
             for table in ("entries", "merges", "removed"):
                 counts.append(query(f"DELETE FROM {table} WHERE rowid IN ({old.format(table)})", before).rowcount)
-            return max(counts) == _PRUNED
+            return any(counts)
 
     def pack(self, now: float) -> bool:
         """Pack one settled hour for reports. False if there was none."""

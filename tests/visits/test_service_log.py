@@ -175,11 +175,13 @@ def test_on_a_full_disk_a_forgotten_persons_visits_stay_gone(tmp_path):
         assert database.execute("SELECT identity, name FROM visits").fetchall() == [(two, "Bo")]
 
 
-def test_old_visits_run_out_by_the_services_clock(serve):
+def test_old_visits_run_out_by_the_services_clock(serve, tmp_path):
     with Client(serve(visits=VisitSettings(keep_days=3 / 86_400)).address, timeout=PATIENT) as client:
-        passes(client, [1, 2], start=1.5e9)
+        passes(client, [1, 2], "back stairs", 1.5e9)
         assert len(client.visits()) == 2
         eventually(lambda: not client.visits())
+        files = list((tmp_path / "state").glob("visits*"))
+        eventually(lambda: not any(b"back stairs" in file.read_bytes() for file in files))
 
 
 def test_the_file_stops_growing_at_its_retention_and_an_old_cursor_starts_over(tmp_path):
