@@ -46,7 +46,7 @@ def _report_of(steps: list[Step]) -> Report:
 
 
 def logged_and_true(scene: list[scenes.Camera], model: str | None = None) -> tuple[Report, Report]:
-    """The truth's boxes make visits by the same rule: a person who is unseen for over five seconds has left."""
+    """The truth's boxes make visits by the same rule: a person who is unseen for over two seconds has left."""
     scenes.run(scene, scenes.Witness(model=model), recorder := Recorder(Places(), 0.0))
     boxes = [(camera, (frame - 1) / camera.fps, int(who)) for camera in scene for frame, who in camera.truth[:, :2]]
     true = [

@@ -8,9 +8,8 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from math import inf
 
-from streamreid.visits.stretches import GAP
-
 _DATE = 1e9  # seconds, or September 2001; no machine has been up for that long
+_SLACK = 5.0  # seconds by which a clock may go back, or two may differ, and still be taken for the same
 _ERAS = 16  # of a camera, to which revisions can still reach back
 
 
@@ -31,7 +30,7 @@ class Calendar:
             return self._present
         now, date = self._present(), timestamp + self._shared
         # Recordings that are sent side by side, faster than they ran, keep their places in time.
-        if date < earliest or min(abs(date - now), abs(date - self.latest)) > GAP:
+        if date < earliest or min(abs(date - now), abs(date - self.latest)) > _SLACK:
             self._shared = round(max(now, earliest) - timestamp, 3)
         return self._shared
 
@@ -47,14 +46,18 @@ class Dates:
 
     def starts_over(self, timestamp: float) -> bool:
         """Whether the next frame begins an era."""
-        return not self._eras or timestamp < self._timestamp - GAP or (timestamp >= _DATE) != (self._timestamp >= _DATE)
+        return (
+            not self._eras or timestamp < self._timestamp - _SLACK or (timestamp >= _DATE) != (self._timestamp >= _DATE)
+        )
 
     def advance(self, timestamp: float, has_boxes: bool) -> None:
         begins, before, self._timestamp = self.starts_over(timestamp), self._timestamp, timestamp
         if has_boxes:  # as `Event.laps` counts
             self._lap, self._boxed = self._lap + (timestamp <= self._boxed), timestamp
         if begins:
-            self.offset = self._calendar.offset(timestamp, before + self.offset + 2 * GAP if before < _DATE else -inf)
+            self.offset = self._calendar.offset(
+                timestamp, before + self.offset + 2 * _SLACK if before < _DATE else -inf
+            )
             self._eras.append((self._lap + (timestamp <= self._boxed and not has_boxes), self.offset))
         if self.offset:
             self._calendar.latest = timestamp + self.offset

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from streamreid.visits.steps import NOBODY, Forgotten, Kind, Merged, Named, Revised, Seen, Step
-from streamreid.visits.stretches import GAP, Stretch, cut, verdict, visits_of
+from streamreid.visits.stretches import HIDDEN, Stretch, cut, verdict, visits_of
 
 _ROUNDING = 0.001  # seconds
 _stretches = msgspec.msgpack.Decoder(list[Stretch])
@@ -112,7 +112,7 @@ class Entries:
     def _add(self, key: _Key, stretches: list[Stretch], logged: float) -> None:
         near = []
         if key.joins:
-            start, end = min(each.start for each in stretches) - GAP, max(each.end for each in stretches) + GAP
+            start, end = min(each.start for each in stretches) - HIDDEN, max(each.end for each in stretches) + HIDDEN
             condition = "last >= ? AND first <= ? AND camera = ? AND place IS ?"
             near = self._find(condition, key.identity, start, end, key.camera, key.place)[key]
         older = [stretch for entry in near for stretch in entry.stretches]

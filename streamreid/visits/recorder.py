@@ -7,13 +7,13 @@ from math import inf
 
 from streamreid import limits
 from streamreid.decisions import Decision, Event
-from streamreid.identity.tracking.following import timeout_after
+from streamreid.identity.tracking.following import TIMEOUT, timeout_after
 from streamreid.identity.tracking.sampling import Plan
 from streamreid.visits.dates import Calendar, Dates
 from streamreid.visits.floor import Floor
 from streamreid.visits.places import Places, Point
 from streamreid.visits.steps import NOBODY, Forgotten, Kind, Merged, Named, Revised, Seen, Step
-from streamreid.visits.stretches import GAP, Stretch, Track
+from streamreid.visits.stretches import Stretch, Track
 
 _log = logging.getLogger("streamreid")
 _FLICKER = 1.0  # seconds for which a track may be unseen within one stretch
@@ -45,7 +45,7 @@ class _Camera:
     ended: list[_Trail] = field(default_factory=list)
     frames: int = 0
     timestamp: float = -inf
-    timeout: float = GAP
+    timeout: float = TIMEOUT
 
 
 class Recorder:

@@ -7,8 +7,10 @@ from msgspec.structs import replace
 
 from streamreid.decisions import TrackId
 
-GAP = 5.0
-"""Seconds for which someone may be unseen within one visit."""
+GAP = 2.0
+"""Seconds for which someone may be unseen within one visit. A few more are enough to step out and come back."""
+HIDDEN = 5.0
+"""The same where their track resumes, which shows that they were only hidden."""
 _MOST = 500  # stretches in a visit; the oldest are then run together
 
 Track = tuple[str, TrackId]
@@ -50,10 +52,11 @@ def visits_of(stretches: list[Stretch]) -> list[list[Stretch]]:
     end = -inf
     latest: dict[tuple[Track | None, float], int] = {}
     for stretch in sorted(stretches, key=lambda each: each.first + each.offset):
-        if stretch.start - end > GAP:
+        key = stretch.track, stretch.offset
+        if stretch.start - end > (HIDDEN if stretch.track and key in latest else GAP):
             visits.append([])
             latest = {}
-        visit, end, key = visits[-1], max(end, stretch.end), (stretch.track, stretch.offset)
+        visit, end = visits[-1], max(end, stretch.end)
         if key not in latest or stretch.first > nextafter((earlier := visit[latest[key]]).last, inf):
             latest[key] = len(visit)
             visit.append(stretch)

@@ -15,7 +15,7 @@ from streamreid.identity.history import History
 from streamreid.visits.log import Log
 from streamreid.visits.places import Places
 from streamreid.visits.recorder import Recorder
-from streamreid.visits.stretches import GAP
+from streamreid.visits.stretches import HIDDEN
 from tests.identity.test_properties import unruly_frames
 
 DATE = 1_800_000_000.0
@@ -72,7 +72,7 @@ def test_the_visits_are_the_final_identities_of_the_frames(seed, flush_every, st
         inside = [time for time in seen if visit.first - 0.002 <= time <= visit.last + 0.002]
         assert inside, "a visit that no frame shows"
         # A stay that was cut reaches to the next one's first frame.
-        assert max(np.diff([visit.first, *inside, visit.last])) <= 3 * GAP
+        assert max(np.diff([visit.first, *inside, visit.last])) <= 3 * HIDDEN
 
 
 @settings(max_examples=10)

@@ -31,15 +31,22 @@ def passes(client, people, camera="door", start=DATE, track=1):
 
 def test_fragments_are_joined_and_a_return_is_a_visit_of_its_own(client):
     one, *_ = passes(client, [1, 2, 3])
-    passes(client, [1, 2, 3], start=DATE + 6, track=11)
+    passes(client, [1, 2, 3], start=DATE + 5.5, track=11)
     passes(client, [1, 2, 3], start=DATE + 700, track=21)
     first, second = client.visits(identity=one)
-    assert (first.first, first.last, first.tracks, second.tracks) == (DATE, DATE + 9.9, (1, 11), (21,))
+    assert (first.first, first.last, first.tracks, second.tracks) == (DATE, DATE + 9.4, (1, 11), (21,))
     assert second.status == "confirmed" and second.confidence > 0.8
     assert client.visits(DATE + 10, identity=one) == client.visits(identity=one, newest=1) == [second]
     assert client.visits(cameras="hall") == []
     report = client.report(DATE, DATE + 800)
     assert (report.visitors, report.returning, report.visits, report.peak) == (3, 3, 6, 3)
+
+
+def test_a_short_absence_ends_a_visit_unless_the_track_resumes(client):
+    for start, track in ((0, 1), (7.5, 1), (15, 2)):
+        walk(client, [1], start=DATE + start, first_track=track)
+        walk(client, [], start=DATE + start + 4, frames=30)
+    assert [(visit.first, visit.last) for visit in client.visits()] == [(DATE, DATE + 11.4), (DATE + 15, DATE + 18.9)]
 
 
 def test_a_clock_that_counts_from_its_own_start_is_dated_by_the_service(client):
