@@ -21,7 +21,8 @@ from streamreid.visits.settings import VisitSettings
 from streamreid.visits.steps import Forgotten, Named, Seen, Step
 from streamreid.visits.stretches import Stretch
 
-_SWEEP = 2.0  # seconds between writes: about what a kill can lose
+_SWEEP = 2.0  # seconds between writes: a kill can lose those, and half as many again
+_PAUSE = 0.004  # seconds between two steps, at the most
 _CHORES = 60.0  # seconds between two rounds of deleting and packing
 _BACKLOG = 1_000_000  # unwritten steps, past which only corrections are still noted
 _SCRUBS = 3  # tries of a second each, for which an erasure waits for readers
@@ -108,18 +109,18 @@ class Logbook:
                     self._changed.wait(_SWEEP)
                 steps, waiting, closing = self._pending, self._waiting, self._closing
                 self._pending, self._waiting = [], []
-            problem = self._write(steps) if steps or self._unscrubbed else None
+            problem = self._write(steps, bool(waiting)) if steps or self._unscrubbed else None
             for written in waiting:
                 written(problem)
             del steps  # or an erased name could stay in memory until the next write
             busy = not closing and not self.problem and self._do_chore()
 
-    def _write(self, steps: list[Step]) -> str | None:
+    def _write(self, steps: list[Step], hurried: bool) -> str | None:
         """Returns what to tell those who wait for it, if anything went wrong."""
         forgotten = [step.identity for step in steps if isinstance(step, Forgotten)]
         erases = bool(forgotten) or any(isinstance(step, Named) for step in steps)
         try:
-            self._log.write(steps, time.time())
+            self._log.write(steps if hurried else self._paced(steps), time.time())
         except Exception as error:
             self.problem = str(error)
             self._warn("visits are not being saved", error, None if isinstance(error, StreamReidError) else error)
@@ -137,6 +138,14 @@ class Logbook:
         if forgotten and self._unscrubbed:
             return f"their visits stay in the bytes of {self._log.path} until the program that is reading it has done"
         return None
+
+    def _paced(self, steps: list[Step]) -> Iterator[Step]:
+        """Spread over half a sweep unless someone waits, as a burst would hold up the frames that share its core."""
+        pause = min(_PAUSE, _SWEEP / 2 / max(len(steps), 1))
+        for step in steps:
+            yield step
+            if not (self._waiting or self._closing or self._pending):
+                time.sleep(pause)
 
     def _do_chore(self) -> bool:
         """One short piece of deleting or packing, if any is due. True if more may be."""

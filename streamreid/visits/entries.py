@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgspec
@@ -47,7 +48,7 @@ class Entries:
         self._revision: int = self._query("SELECT revision FROM log").fetchone()[0]
         self._spare: list[int] = []  # ids that a step has emptied; a visit that moves whole keeps its id
 
-    def make(self, steps: list[Step]) -> None:
+    def make(self, steps: Iterable[Step]) -> None:
         for step in steps:
             match step:
                 case Seen():

@@ -41,7 +41,7 @@ class Log:
             database.execute("UPDATE log SET max_age = ?, recording = ?", (max_age, recording))
         self.scrub(marked)
 
-    def write(self, steps: list[Step], now: float) -> None:
+    def write(self, steps: Iterable[Step], now: float) -> None:
         """All the steps are on disk when this returns, and none when it raises."""
         with self._transaction() as database:
             Entries(database, now).make(steps)
