@@ -2,7 +2,7 @@
 
 python -m benchmarks.visits truth SCENES [--model FILE.onnx]
 python -m benchmarks.visits scale FOLDER [--visits 10000000]
-python -m benchmarks.visits latency [--cameras 32]
+python -m benchmarks.visits latency [--cameras 12]
 """
 
 import sqlite3
@@ -127,11 +127,11 @@ def scale(folder: Path, visits: int = 10_000_000) -> None:
 
 
 @app.command()
-def latency(cameras: int = 32, seconds: float = 15.0, rounds: int = 3) -> None:
+def latency(cameras: int = 12, seconds: float = 10.0, rounds: int = 3) -> None:
     """The bench's load, with the service on one core and the log on and off in turns."""
     service_core, others = split_cores(1)
     p99: dict[str, list[float]] = {"true": [], "false": []}
-    for on in [*p99] * rounds:
+    for on in ["true", "false", "false", "true"] * rounds:  # in this order, so that a drift favours neither
         with tempfile.TemporaryDirectory() as scratch:
             state, config = Path(scratch, "state"), Path(scratch, "site.toml")
             fill_gallery(state, 1_000, Settings(), None)
