@@ -77,12 +77,12 @@ def _omz(number: str, milliseconds: float, **files: tuple[int, str]) -> Model:
 
 
 MODELS = {
-    "yolox-nano": _yolox("nano", 3_659_407, "c789161ed43c8269fcd4e67c67eeeb4e80c622da2eb296a20bc6007bd18a0b7d", 8),
+    "yolox-nano": _yolox("nano", 3_659_407, "c789161ed43c8269fcd4e67c67eeeb4e80c622da2eb296a20bc6007bd18a0b7d", 16),
     "yolox-tiny": _yolox("tiny", 20_219_662, "427cc366d34e27ff7a03e2899b5e3671425c262ea2291f88bb942bc1cc70b0f7"),
     "yolox-s": _yolox("s", 35_858_002, "c5c2d13e59ae883e6af3b45daea64af4833a4951c92d116ec270d9ddbe998063"),
     "omz-0277": _omz(
         "0277",
-        5.5,
+        13,
         xml=(
             616_140,
             "554b403108fea776cb54c971c4c8acfaaeaae3884b5945eefbcbad8b9ed3c84f0382cb72c666c02c07129826a668d79e",
@@ -94,7 +94,7 @@ MODELS = {
     ),
     "omz-0288": _omz(
         "0288",
-        1.1,
+        3.1,
         xml=(
             614_533,
             "18814c6445b35224987bc44bcbdb47da6c3826e5da0b6aa00a88c06bf71491a8c4f42e1f62424c077cce46e76a41f7a2",
