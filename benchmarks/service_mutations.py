@@ -42,6 +42,14 @@ def _valid(chance: random.Random, index: int, crop: int, newest: int) -> dict[st
         {"type": "enroll_track", "name": "b", "camera": "fuzz", "track_id": ids[0]},
         {"type": chance.choice(["get_person", "rename", "forget"]), "identity": someone, "name": None},
         {"type": "merge", "source": someone, "target": newest},
+        {"type": "keep_apart", "one": someone, "other": newest},
+        {"type": "detach", "visit": chance.randint(0, index // 50)},
+        {"type": "get_duplicates", "identities": [someone]},
+        {"type": "get_visits", "start": 0.0, "cameras": ["fuzz"], "identity": someone, "after": [0.0, 1], "count": 5},
+        {"type": "get_changes", "cursor": "0f-1-1", "count": 5},
+        {"type": "get_report", "start": 0.0, "end": 2e9, "time_zone": "UTC", "without": ["1"], "away": 60.0},
+        {"type": "set_places", "camera": "fuzz", "zones": {"z": [[0, 0], [1, 0], [1, 1]]}, "lines": {}},
+        {"type": "set_state", "camera": "fuzz", "state": "failing", "cause": "c"},
     ]
     return {"v": 1, "id": index} | chance.choice(messages)
 
