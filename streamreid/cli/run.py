@@ -82,7 +82,7 @@ def _run(config: "Config", cameras: "dict[str, CameraSettings]") -> None:
     from streamreid.cli.serve import serving
     from streamreid.service.text import printable
 
-    print("starting; the first start after installing compiles for half a minute", file=sys.stderr, flush=True)
+    print("starting; the first start after installing compiles for up to a minute", file=sys.stderr, flush=True)
     supervisor, finished = Supervisor(cameras), False
     with serving(config, supervisor.picture) as (server, stop), closing(supervisor):
         print(printable(f"cameras: {', '.join(cameras)}"), flush=True)

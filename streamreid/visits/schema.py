@@ -121,6 +121,8 @@ def _version(database: sqlite3.Connection, path: Path | None) -> int:
 def explained(path: Path | None) -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:  # of whoever is being given the rows, and no fault of the file
+        raise
     except (sqlite3.Error, OSError) as error:
         if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
             raise StreamReidError(

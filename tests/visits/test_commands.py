@@ -72,6 +72,14 @@ def test_a_report_in_each_form(site, tmp_path):
     assert "yard" in {place["camera"] for place in today["places"]}
 
 
+def test_a_reader_that_stops_early_gets_no_error(site, tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    unbuffered = os.environ | {"PYTHONUNBUFFERED": "1"}
+    assert run("visits", "--state", tmp_path / "state", "--json", check=False, stdout=writing, env=unbuffered) == ""
+    os.close(writing)
+
+
 def test_mistakes_are_named(tmp_path):
     assert "there is no log of visits in" in run("visits", "--state", tmp_path, "--json", check=False)
     assert "choose one of" in run("report", "--json", "--csv", check=False)
