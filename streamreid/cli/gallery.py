@@ -6,7 +6,8 @@ import typer
 
 from streamreid.cli import visit_options
 from streamreid.cli.photo_options import Choice, Cropped, PhotoDetector, portraits
-from streamreid.cli.service_options import ConfigFile, Key, ServiceAddress, find_service
+from streamreid.cli.service_options import ConfigFile, Key, ServiceAddress, connect
+from streamreid.cli.visit_options import Json
 from streamreid.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 gallery = typer.Typer(help="Manage the identities of a running service.", no_args_is_help=True)
 
 Identity = Annotated[int, typer.Argument(min=0, help="An identity's number.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 _OUTCOMES = {"added": ", adding to the person who had that name", "joined": ", who was already in the gallery"}
 _PICTURES = "Photos or crops of one person, or folders of them."
 _SHOWN = 3  # sightings in a row of the table
@@ -31,9 +31,8 @@ def list_people(
     config: ConfigFile = None,
 ) -> None:
     """List everyone, with when and where they were last seen."""
-    if json and csv:
-        raise InputError("choose one of --json and --csv")
-    with _client(address, key, config) as client:
+    visit_options.check_one_form(json=json, csv=csv)
+    with connect(address, key, config) as client:
         people = client.people()
     if json:
         _print_json(people)
@@ -59,7 +58,7 @@ def enroll(
     """Name a person, who then never expires, from pictures or from a live track."""
     from streamreid.service.text import who
 
-    with _client(address, key, config) as client:
+    with connect(address, key, config) as client:
         if pictures and camera is None and track is None:
             identity = client.enroll(name, portraits(pictures, person, detector, cropped))
         elif not pictures and camera is not None and track is not None:
@@ -83,7 +82,7 @@ def name(
 
     if clear == (name is not None):
         raise InputError("give either a name or --clear")
-    with _client(address, key, config) as client:
+    with connect(address, key, config) as client:
         client.rename(identity, name)
     print(f"{who(identity)} has no name now" if clear else f"named {who(identity, name)}")
 
@@ -97,7 +96,7 @@ def merge(
     config: ConfigFile = None,
 ) -> None:
     """Declare two identities one person."""
-    with _client(address, key, config) as client:
+    with connect(address, key, config) as client:
         client.merge(source, target)
     print(f"person {source} is now person {target}")
 
@@ -110,14 +109,14 @@ def detach(
     config: ConfigFile = None,
 ) -> None:
     """Declare that a visit was not its person. It gets a new number, which the engine keeps apart from theirs."""
-    with _client(address, key, config) as client:
+    with connect(address, key, config) as client:
         print(f"visit {visit} is now person {client.detach(visit)}")
 
 
 @gallery.command()
 def forget(identity: Identity, address: ServiceAddress = None, key: Key = None, config: ConfigFile = None) -> None:
     """Erase a person and their visits from memory and from disk."""
-    with _client(address, key, config) as client:
+    with connect(address, key, config) as client:
         client.forget(identity)
     print(f"forgot person {identity}")
 
@@ -141,7 +140,7 @@ def search(
     from streamreid.visits.times import bounds
 
     since, until = bounds(start, end, None)
-    with _client(address, key, config) as client:
+    with connect(address, key, config) as client:
         given = portraits(pictures, person, detector, cropped)
         matches = client.search(given, count, start=since, end=until, cameras=camera or ())
     if json:
@@ -149,13 +148,6 @@ def search(
     else:
         rows = [[f"{match.confidence:.0%}", *_row(match.person)] for match in matches]
         _print_table(["confidence", "identity", "name", "samples", "seen"], rows, "there is nobody to compare with")
-
-
-def _client(address: str | None, key: Path | None, config: Path | None) -> "Client":
-    from streamreid.service.client import Client
-
-    address, key = find_service(address, key, config)
-    return Client(address, key=key)
 
 
 def _live_id(client: "Client", camera: str, track: str) -> "TrackId":

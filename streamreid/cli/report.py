@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from streamreid.cli import visit_options as options
-from streamreid.cli.service_options import ConfigFile, Key, ServiceAddress, find_service
+from streamreid.cli.service_options import ConfigFile, Key, ServiceAddress, connect
 from streamreid.errors import InputError, StreamReidError
 from streamreid.visits.settings import AWAY
 
@@ -42,10 +42,7 @@ def report(
     zone = options.own_zone(time_zone)
     span = times.span(start, end, zone)
     if state is None:
-        from streamreid.service.client import Client
-
-        address, key = find_service(address, key, config)
-        with Client(address, key=key) as client:
+        with connect(address, key, config) as client:
             result = client.report(*span, time_zone=zone, without_named=without_named, without=without or (), away=away)
     else:
         from streamreid.visits.log import read_folder

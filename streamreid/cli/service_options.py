@@ -1,12 +1,15 @@
 """Options of the commands that talk to a service."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from streamreid.errors import InputError
 from streamreid.service.addresses import DEFAULT_ADDRESS, checked_address, from_this_machine
+
+if TYPE_CHECKING:
+    from streamreid.service.client import Client
 
 ServiceAddress = Annotated[
     str | None,
@@ -33,3 +36,10 @@ def find_service(address: str | None, key: Path | None, config: Path | None) -> 
         if address.endswith((":0", ":*")):
             raise InputError(f"{config} lets the service take any free port: give the one that it printed as --address")
     return address, key or (Path(service.client_key).expanduser() if service.client_key else None)
+
+
+def connect(address: str | None, key: Path | None, config: Path | None) -> "Client":
+    from streamreid.service.client import Client
+
+    address, key = find_service(address, key, config)
+    return Client(address, key=key)

@@ -34,7 +34,8 @@ def own_zone(time_zone: str | None) -> str | None:
 
 def check_one_form(**forms: object) -> None:
     if sum(map(bool, forms.values())) > 1:
-        raise InputError(f"choose one of {', '.join(f'--{name}' for name in forms)}")
+        *others, last = (f"--{name}" for name in forms)
+        raise InputError(f"choose one of {', '.join(others)} and {last}")
 
 
 def print_csv(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from streamreid.cli import visit_options as options
-from streamreid.cli.service_options import ConfigFile, Key, ServiceAddress, find_service
+from streamreid.cli.service_options import ConfigFile, Key, ServiceAddress, connect
 
 
 def visits(
@@ -33,10 +33,7 @@ def visits(
     span, zone = times.bounds(start, end, time_zone), times.zone_of(time_zone)
     with ExitStack() as stack:
         if state is None:
-            from streamreid.service.client import Client
-
-            address, key = find_service(address, key, config)
-            client = stack.enter_context(Client(address, key=key))
+            client = stack.enter_context(connect(address, key, config))
             found = client.iter_visits(*span, cameras=camera or (), identity=identity and client.current(identity))
         else:
             from streamreid.visits.log import read_folder

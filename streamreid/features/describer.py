@@ -41,8 +41,9 @@ class Describer:
 
     def __init__(self, features: str = "default", model: str | os.PathLike[str] | None = None) -> None:
         self._classic = load_extractor(features)
-        self._network = None if model is None else load_network(model)
-        self.heavy = model is not None and _stored_bytes(network_file(model)) >= _HEAVY
+        file = None if model is None else network_file(model)
+        self._network = None if file is None else load_network(file)
+        self.heavy = file is not None and _stored_bytes(file) >= _HEAVY
         """Whether the network is a large one, whose crops cost more and say more."""
         extractors = [self._classic, self._network] if self._network else [self._classic]
         self.size = extractors[-1].size
