@@ -37,7 +37,12 @@ def test_two_rtsp_cameras_to_a_named_person_and_a_report_through_every_kind_of_d
             tracks = [track for track in client.snapshot().tracks if track.camera == camera and track.in_view]
             return [track.decision for track in tracks if track.decision.status == "confirmed"]
 
-        ada = site.until(lambda: confirmed("door"))[0].identity
+        def settled():
+            """Hindsight still regroups a new site's first few stays, so name someone who has outlasted that."""
+            lasting = {visit.identity for visit in client.visits(cameras="door") if visit.last - visit.first > 12}
+            return [decision for decision in confirmed("door") if decision.identity in lasting]
+
+        ada = site.until(settled)[0].identity
         client.rename(ada, "Ada")
         named = time.time()
         site.until(lambda: any(visit.name == "Ada" and visit.last > named for visit in client.visits()))
