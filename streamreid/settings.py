@@ -7,7 +7,9 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from streamreid import registry
 from streamreid.errors import InputError
+from streamreid.secret import Secret, read_secret
 
 TABLES = ("identity", "service", "cameras", "visits", "zones", "lines")
 _T = TypeVar("_T")
@@ -44,10 +46,36 @@ def checked(value: Any, kind: type[_T], where: str) -> _T:
 
 def read_table(path: Path | None, table: str, kind: type[_T]) -> _T:
     """One table of the settings file; the defaults where there is no file or no such table."""
+    return checked(_read(path).get(table, {}), kind, f"{path}, [{table}]")
+
+
+def read_integrations(path: Path | None) -> dict[str, Any]:
+    """The settings of each plugin that has a table in the file, with its secrets read and its paths made absolute."""
+    folder = path.absolute().parent if path else Path()
+
+    def convert(kind: type, given: object) -> object:
+        if kind is Secret:
+            return read_secret(given, folder)
+        if kind is Path and isinstance(given, str):
+            return folder / Path(given).expanduser()
+        raise TypeError(f"Expected `{kind.__name__}`, got `{type(given).__name__}`")
+
+    tables = {name: table for name, table in _read(path).items() if name not in TABLES}
+    for name, table in tables.items():
+        try:
+            tables[name] = msgspec.convert(table, registry.load("integrations", name).Settings, dec_hook=convert)
+        except msgspec.ValidationError as error:
+            hint = f"; write [[{name}]], in two brackets" if str(error) == "Expected `array`, got `object`" else ""
+            raise InputError(f"{path}, [{name}]: {error}{hint}") from None
+    return tables
+
+
+def _read(path: Path | None) -> dict[str, Any]:
     try:
         tables = tomllib.loads(path.read_text("utf-8-sig")) if path else {}
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read the settings file {path}: {error}") from error
-    if unknown := sorted(set(tables) - set(TABLES)):
-        raise InputError(f"{path}: {unknown[0]!r} is not one of the tables {', '.join(TABLES)}")
-    return checked(tables.get(table, {}), kind, f"{path}, [{table}]")
+    known = [*TABLES, *registry.names("integrations")]
+    if unknown := sorted(set(tables) - set(known)):
+        raise InputError(f"{path}: {unknown[0]!r} is not one of the tables {', '.join(known)}")
+    return tables

@@ -22,3 +22,15 @@ def shared_data():
 def private_state_folder(tmp_path_factory):
     """Keep services that tests start away from the developer's own saved gallery."""
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture
+def mosquitto(tmp_path_factory):
+    """A real broker on loopback, running."""
+    from benchmarks.mosquitto import PROGRAM, Mosquitto
+
+    if not PROGRAM:
+        pytest.skip("this needs mosquitto")
+    broker = Mosquitto(tmp_path_factory.mktemp("mosquitto")).start()
+    yield broker
+    broker.kill()

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from streamreid.crops import checked_label
 from streamreid.service.addresses import DEFAULT_ADDRESS
-from streamreid.settings import Settings, read_table
+from streamreid.settings import Settings, read_integrations, read_table
 from streamreid.visits.places import Places, read_places
 from streamreid.visits.settings import VisitSettings
 
@@ -57,6 +57,8 @@ class Config(Struct, frozen=True):
     places: Places = Places()
     cameras: tuple[str, ...] = ()
     """Those that are missed when they are not there."""
+    integrations: dict[str, Any] = {}
+    """The settings of each plugin that is to run beside the service, by its name."""
 
 
 def read_config(path: Path | None, **options: Any) -> Config:
@@ -68,6 +70,7 @@ def read_config(path: Path | None, **options: Any) -> Config:
         read_table(path, "visits", VisitSettings),
         read_places(path),
         camera_names(path),
+        read_integrations(path),
     )
 
 

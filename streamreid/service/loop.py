@@ -24,6 +24,7 @@ from streamreid.service.metrics import Tally
 from streamreid.service.presence import Presence
 from streamreid.service.saver import Exhausted, Saver
 from streamreid.service.sockets import Answer, Sockets
+from streamreid.service.status import Status
 from streamreid.service.thumbnails import Thumbnails
 from streamreid.service.visit_desk import VisitDesk
 from streamreid.visits.drawn import DrawnPlaces
@@ -55,6 +56,7 @@ class Loop:
     ) -> None:
         self._engine, self._sockets, self._saver, self._thumbnails, self._log = engine, sockets, saver, thumbnails, log
         self.tally = Tally()
+        self.statuses: list[Status] = []
         self._frames = Frames(engine, frame_pool, self, self.tally, log)
         self._frames.on_crops = thumbnails.hold
         self._frames.on_decisions = logbook.recorder.record if logbook.recording else None
@@ -232,4 +234,5 @@ class Loop:
             latency_max=longest,
             problem=self._desk.problem,
             cameras=self._presence.cameras(self._frames.cameras(now), now),
+            links=[status.stats() for status in self.statuses],
         )

@@ -1,7 +1,7 @@
 """Counts of the service's work, and their Prometheus form."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import get_args
 
 import prometheus_client
@@ -73,6 +73,12 @@ class Exporter:
             values = {camera.camera: getattr(camera, field) for camera in stats.cameras}
             yield _labelled(kind, name, meaning, "camera", values)
         yield from _camera_states(stats.cameras)
+        for kind, name, meaning, values in (
+            (CounterMetricFamily, "handled", "Messages passed on", {each.name: each.handled for each in stats.links}),
+            (CounterMetricFamily, "dropped", "Messages given up", {each.name: each.dropped for each in stats.links}),
+            (GaugeMetricFamily, "healthy", "0 while it is down", {each.name: not each.problem for each in stats.links}),
+        ):
+            yield _labelled(kind, f"link_{name}", meaning, "link", values)
 
 
 def _camera_states(cameras: list[protocol.CameraStats]) -> Iterator[Metric]:
@@ -86,7 +92,7 @@ def _camera_states(cameras: list[protocol.CameraStats]) -> Iterator[Metric]:
     yield from (states, faults)
 
 
-def _labelled(kind: type, name: str, meaning: str, label: str, values: dict[str, float] | dict[str, int]) -> Metric:
+def _labelled(kind: type, name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
     family = kind(f"streamreid_{name}", meaning, labels=[label])
     for key, value in values.items():
         family.add_metric([key], value)

@@ -257,6 +257,15 @@ class CameraStats(Struct):
     """False while it makes the service unhealthy."""
 
 
+class LinkStats(Struct):
+    """An integration's link to another system."""
+
+    name: str
+    handled: int
+    dropped: int
+    problem: str | None
+
+
 class Stats(Message):
     """Counts are since the service started, and times are in seconds."""
 
@@ -280,6 +289,7 @@ class Stats(Message):
     problem: str | None
     """Why the gallery or the log of visits is not being saved, if one is not."""
     cameras: list[CameraStats]
+    links: list[LinkStats] = []
 
 
 class People(Message):

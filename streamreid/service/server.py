@@ -14,8 +14,10 @@ from streamreid.decisions import Person
 from streamreid.identity.engine import Engine
 from streamreid.identity.gallery.saved import people_in
 from streamreid.identity.threads import use_one_thread
+from streamreid.service.addresses import from_this_machine
 from streamreid.service.config import Config, ServiceSettings
 from streamreid.service.frames import Pool
+from streamreid.service.integrations import Host
 from streamreid.service.logbook import Logbook
 from streamreid.service.logs import QuietLog
 from streamreid.service.loop import Loop
@@ -101,6 +103,14 @@ class Server:
                 self.console_url = page.url
             self._pages = pages.pop_all()
             threading.Thread(target=self._run, args=(stack.pop_all(),), name="streamreid-loop", daemon=True).start()
+        address = from_this_machine(self.address)
+        host = Host(self.view, address, self.camera_key, self._config.integrations, folder, self._loop.statuses)
+        self._pages.callback(host.close)
+        try:
+            host.start()
+        except BaseException:
+            self.stop()
+            raise
         return self
 
     def wait(self, timeout: float | None = None) -> bool:

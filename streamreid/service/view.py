@@ -49,7 +49,7 @@ class View(Manager):
         return self._exporter.render()
 
     def health(self) -> tuple[bool, str]:
-        """Whether the loop answers, saving works and no camera is missed, and else a line for each problem."""
+        """Whether the loop answers, saving works and no camera or link is down, with a line for each problem."""
         try:
             stats = self.stats()
         except StreamReidError as error:
@@ -62,7 +62,9 @@ class View(Manager):
             )
         if len(down) > _NAMED:
             problems.append(f"and {len(down) - _NAMED:,} more cameras")
-        return not problems, "\n".join(problems) or "ok"
+        problems += [f"{link.name}: {link.problem}" for link in stats.links if link.problem]
+        losses = [f"{link.name}: {link.dropped:,} dropped since the start" for link in stats.links if link.dropped]
+        return not problems, "\n".join((problems or ["ok"]) + losses)
 
     def _ask(self, request: protocol.Message) -> Any:
         checked = protocol.decode_request(protocol.encode(request))  # the same bounds as over the wire

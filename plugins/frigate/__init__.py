@@ -1,0 +1,1 @@
+"""Frigate as a tracker."""

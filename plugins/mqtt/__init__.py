@@ -1,0 +1,1 @@
+"""Alerts and the state of the site over MQTT, with Home Assistant's discovery."""

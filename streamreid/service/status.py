@@ -1,0 +1,40 @@
+"""How an integration's link to another system is doing."""
+
+import logging
+
+from streamreid.service import protocol
+from streamreid.service.logs import QuietLog
+from streamreid.service.text import printable
+
+_log = logging.getLogger("streamreid")
+
+
+class Status:
+    """Any thread may write it. It is shown in health, stats and metrics, so it must be given no secret."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.handled = 0
+        """Messages that were delivered or taken in."""
+        self.dropped = 0
+        self.problem: str | None = None
+        self._quiet = QuietLog()
+
+    def fail(self, problem: str, error: BaseException | None = None) -> None:
+        """The service is unhealthy until `recover`. `error` adds a traceback to the log."""
+        problem = printable(problem[: protocol.CAUSE_LENGTH])
+        if problem != self.problem:
+            self._quiet.warn(self.name, problem, error)
+        self.problem = problem
+
+    def recover(self) -> None:
+        if self.problem:
+            _log.info("%s: working again", self.name)
+        self.problem = None
+
+    def drop(self, why: str, count: int = 1) -> None:
+        self.dropped += count
+        self._quiet.warn(f"{self.name} dropped a message", why)
+
+    def stats(self) -> protocol.LinkStats:
+        return protocol.LinkStats(self.name, self.handled, self.dropped, self.problem)
