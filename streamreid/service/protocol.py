@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from streamreid import limits
+from streamreid.alerts.alert import Alert
 from streamreid.decisions import Decision, Duplicate, Event, LiveTrack, Match, Person, TrackId
 from streamreid.errors import InputError, StreamReidError
 from streamreid.visits.answers import Changes, Report, Visit
@@ -57,6 +58,8 @@ class Frame(Message):
     run: Annotated[str, Meta(max_length=limits.LABEL_LENGTH)] = ""
     embeddings: bytes | None = None
     timeout: Annotated[float, Meta(gt=0, le=LONGEST_WAIT)] = 1.0
+    pictured: Annotated[list[Number], Meta(max_length=limits.BOXES_PER_FRAME)] | None = None
+    """The indices of the boxes that the picture shows, if it does not show them all."""
 
 
 class Crops(Message):
@@ -347,6 +350,7 @@ class Events(Message):
     epoch: str
     seq: int
     events: list[Event]
+    alerts: list[Alert] = []
 
 
 Tracking = Frame | Crops | End | SetState
