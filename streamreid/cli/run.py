@@ -85,7 +85,8 @@ def _run(config: "Config", cameras: "dict[str, CameraSettings]") -> None:
     print("starting; the first start after installing compiles for up to a minute", file=sys.stderr, flush=True)
     supervisor, finished = Supervisor(cameras), False
     with serving(config, supervisor.picture) as (server, stop), closing(supervisor):
-        print(printable(f"cameras: {', '.join(cameras)}"), flush=True)
+        if cameras:
+            print(printable(f"cameras: {', '.join(cameras)}"), flush=True)
         while not stop.is_set() and not server.wait(0):
             supervisor.tend(server)
             if supervisor.finished and not finished:

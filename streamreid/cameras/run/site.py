@@ -11,6 +11,7 @@ from streamreid.cameras.run.sources import name_sources
 from streamreid.errors import InputError
 from streamreid.models import DEFAULT_DETECTOR, MOTION
 from streamreid.service.config import camera_names
+from streamreid.settings import read_integrations
 
 
 def choose_site(
@@ -24,7 +25,7 @@ def choose_site(
     cameras = choose_cameras(config, None, {}) if camera_names(config) else {}
     for name, video in name_sources([each for each in arguments if each not in files], list(cameras)).items():
         cameras |= choose_cameras(None, name, {"video": video})
-    if not cameras:
+    if not cameras and "frigate" not in read_integrations(config):  # whose cameras are its own
         raise InputError(f"give a camera's URL or a video, or add [cameras.NAME] tables to {config or 'a .toml file'}")
     return config, {name: _with_detector(camera, detector) for name, camera in cameras.items()}
 

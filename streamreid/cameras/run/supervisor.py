@@ -45,12 +45,12 @@ class Supervisor:
 
     def __init__(self, cameras: Mapping[str, CameraSettings]) -> None:
         self._cameras = {name: _Camera(name, settings) for name, settings in cameras.items()}
-        self._threads = max(1, cores() // len(cameras))
+        self._threads = max(1, cores() // max(1, len(cameras)))
 
     @property
     def finished(self) -> bool:
         """Whether all the cameras were recordings, and none is left to play."""
-        return all(camera.due == math.inf for camera in self._cameras.values())
+        return bool(self._cameras) and all(camera.due == math.inf for camera in self._cameras.values())
 
     def picture(self, name: str) -> bytes | None:
         """None unless the camera is live: an old picture would pass for the present."""
