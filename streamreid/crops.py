@@ -1,5 +1,6 @@
 """Checks a caller's frame and tracks, and cuts crops. Light enough for a tracker's own process."""
 
+import operator
 from collections import Counter
 from collections.abc import Iterable
 from math import floor, isfinite, nan
@@ -13,6 +14,7 @@ from streamreid import limits
 from streamreid.boxes import check_form
 from streamreid.decisions import TrackId
 from streamreid.errors import InputError
+from streamreid.inputs.lazy_image import Image
 
 # A picture at least this much wider than tall, and this many pixels wide, is a scene. Video is 1.22 or wider; the few
 # crops of that shape are slivers of half-hidden people.
@@ -107,6 +109,17 @@ def _track_id(value: Any) -> TrackId:
     raise InputError(f"a track id must be a 64-bit integer or a string, not {value!r:.40}")
 
 
+def checked_indices(pictured: Iterable[Any], count: int) -> list[int]:
+    """Distinct places among `count` boxes."""
+    try:
+        indices = [operator.index(each) for each in pictured]
+    except TypeError as error:
+        raise InputError(f"pictured must be a sequence of boxes' indices: {error}") from error
+    if len(set(indices)) != len(indices) or not all(0 <= index < count for index in indices):
+        raise InputError(f"pictured must hold distinct indices of the {count} boxes, not {indices!r:.40}")
+    return indices
+
+
 def checked_embeddings(embeddings: Any, count: int) -> np.ndarray:
     """One finite float32 row for each of `count` boxes."""
     try:
@@ -135,7 +148,7 @@ def fit(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image[:, :, :3]
 
 
-def cut(frame: np.ndarray, regions: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def cut(frame: Image, regions: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """The regions (x1, y1, x2, y2 inside the frame) as uint8 (n, height, width, 3)."""
     crops = np.empty((len(regions), size[1], size[0], 3), np.uint8)
     for index, (left, top, right, bottom) in enumerate(regions.tolist()):

@@ -88,17 +88,19 @@ class Engine:
         *,
         run: str = "",
         embeddings: Any = None,
+        pictured: Iterable[int] | None = None,
     ) -> list[Decision]:
         """One decision for each box (x1, y1, x2, y2) of a BGR, BGRA or grey uint8 frame; `timestamp` is in seconds.
 
         `run` names the tracker's run, for trackers that restart and give the same ids again. With `embeddings`, one
-        row a box, the frame may be None.
+        row a box, the frame may be None. `pictured` holds the indices of the boxes that the frame shows, if the others
+        are only last known places.
         """
         size = None
         if frame is not None or embeddings is None:
             frame = crops.checked_frame(frame)
             size = frame.shape[1], frame.shape[0]
-        plan = self.plan(camera, size, boxes, track_ids, timestamp, run)
+        plan = self.plan(camera, size, boxes, track_ids, timestamp, run, pictured)
         if embeddings is not None:
             embeddings = crops.checked_embeddings(embeddings, len(plan.track_ids))
             if plan.track_ids:
@@ -115,6 +117,7 @@ class Engine:
         track_ids: Iterable[Any],
         timestamp: float,
         run: str = "",
+        pictured: Iterable[int] | None = None,
     ) -> Plan:
         """Check a frame of `size` (width, height) and choose its crops. Changes no track and nobody."""
         known = self._site.cameras.get(camera) if isinstance(camera, str) else None
@@ -129,6 +132,9 @@ class Engine:
             if not 0 < min(size) <= max(size) <= limits.FRAME_SIDE:
                 raise InputError(f"the frame is {size[0]}x{size[1]}; each side must be 1 to {limits.FRAME_SIDE} pixels")
         corners, ids = crops.checked_tracks(boxes, track_ids, size)
+        shown = sampling.ALL_PICTURED
+        if pictured is not None:
+            shown = np.isin(np.arange(len(ids)), crops.checked_indices(pictured, len(ids)))
         tone = known.tone.curves if known else None
         if not ids:
             return Plan(camera, run, seconds, ids, corners, tone, sampling.NO_MEASURES, 0, [], sampling.NO_REGIONS)
@@ -136,7 +142,7 @@ class Engine:
         step = follower.pace(known.clock.peek(seconds) if known else 0.0)
         measures, faults, wanted, regions = sampling.choose(
             corners, *(size or (0, 0)), follower.schedule, follower.slots(run, ids, step), follower.beat + step, step,
-            self._tuning.array,
+            shown, self._tuning.array,
         )  # fmt: skip
         self._box_forms.check(camera, corners, size, faults > 0)
         return Plan(camera, run, seconds, ids, corners, tone, measures, faults, wanted.tolist(), regions)

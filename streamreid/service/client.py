@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Iterable
 from typing import Any, Self
 
 import msgspec
@@ -10,6 +11,7 @@ import numpy as np
 from streamreid import crops
 from streamreid.decisions import Decision, TrackId
 from streamreid.errors import InputError
+from streamreid.inputs.lazy_image import Image, LazyImage
 from streamreid.service import protocol
 from streamreid.service.addresses import DEFAULT_ADDRESS
 from streamreid.service.connection import Connection, KeyPath
@@ -50,19 +52,20 @@ class Client(Manager):
     def update(
         self,
         camera: str,
-        frame: np.ndarray | None,
+        frame: Image | None,
         boxes: Any,
         track_ids: Any,
         timestamp: float | None = None,
         *,
         run: str | None = None,
         embeddings: Any = None,
+        pictured: Iterable[int] | None = None,
     ) -> list[Decision]:
         """One decision for each box, in order. If the service does not answer in time they are marked `stale`."""
         started = time.monotonic()
         size = None
         if frame is not None:
-            frame = crops.checked_frame(frame)
+            frame = frame if isinstance(frame, LazyImage) else crops.checked_frame(frame)
             size = frame.shape[1], frame.shape[0]
         checked_boxes, ids = crops.checked_tracks(boxes, track_ids, size)
         if not isinstance(camera, str):
@@ -75,6 +78,7 @@ class Client(Manager):
             size=size,
             run=self._connection.session if run is None else run,  # a restarted tracker reuses its track ids
             timeout=min(self.timeout, protocol.LONGEST_WAIT),
+            pictured=None if pictured is None else crops.checked_indices(pictured, len(ids)),
         )
         if embeddings is not None:
             request.embeddings = crops.checked_embeddings(embeddings, len(ids)).astype("<f4", copy=False).tobytes()
@@ -105,7 +109,7 @@ class Client(Manager):
     def _ask(self, request: protocol.Message) -> Any:
         return self._connection.ask(request, _MANAGE_SECONDS, _CONNECT_SECONDS)
 
-    def _exchange(self, request: protocol.Frame, frame: np.ndarray | None, started: float) -> list[Decision] | None:
+    def _exchange(self, request: protocol.Frame, frame: Image | None, started: float) -> list[Decision] | None:
         connection = self._connection
         deadline = started + self.timeout
         request.id = next(connection.ids)

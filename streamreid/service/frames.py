@@ -236,7 +236,7 @@ class Frames:
         if frame.embeddings is None and frame.size is None:
             raise InputError("a frame needs a picture or embeddings")
         plan = job.plan = self._engine.plan(
-            frame.camera, frame.size, frame.boxes, frame.track_ids, frame.timestamp, frame.run
+            frame.camera, frame.size, frame.boxes, frame.track_ids, frame.timestamp, frame.run, frame.pictured
         )
         now = monotonic()
         job.timing.fusion, job.since = now - job.since, now

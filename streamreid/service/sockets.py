@@ -3,12 +3,13 @@
 import logging
 import secrets
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import zmq
 
+from streamreid.alerts.alert import Alert
 from streamreid.decisions import Event
 from streamreid.errors import InputError, StreamReidError
 from streamreid.service import protocol
@@ -96,9 +97,9 @@ class Sockets:
                 self.intake.watch()
         return protocol.Error("invalid", "a message must have exactly one part"), peer, answer, role
 
-    def publish(self, events: list[Event]) -> None:
+    def publish(self, events: list[Event], alerts: Sequence[Alert] = ()) -> None:
         self.seq += len(events)
-        self.events.send(protocol.encode(protocol.Events(self.epoch, self.seq, events)), _NOW)
+        self.events.send(protocol.encode(protocol.Events(self.epoch, self.seq, events, list(alerts))), _NOW)
 
     def greet(self) -> None:
         """A heartbeat tells a new subscriber that its subscription is live."""

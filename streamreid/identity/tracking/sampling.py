@@ -39,6 +39,7 @@ _MOST_CROPS = 128
 _LEAST_SIDE = 2  # pixels
 _ASPECT = 0.4  # a whole person's width over their height
 NO_MEASURES, NO_REGIONS = np.empty(0, MEASURE), np.empty((0, 4), np.int32)
+ALL_PICTURED = np.empty(0, bool)
 
 
 @dataclass(slots=True)
@@ -67,14 +68,19 @@ def wait_after(weight: float, settled: bool, tuning: Tuning) -> float:
 @kernel
 def choose(
     boxes: np.ndarray, width: int, height: int, schedule: np.ndarray, slots: np.ndarray, beat: float, step: float,
-    tuned: np.ndarray,
+    pictured: np.ndarray, tuned: np.ndarray,
 ) -> tuple[np.ndarray, int, np.ndarray, np.ndarray]:  # fmt: skip
-    """The measure of each box, the count of faults, the boxes wanted and their regions. A width of 0 is no frame."""
-    measures, regions = _measure(boxes, width, height)
+    """The measure of each box, the count of faults, the boxes wanted and their regions.
+
+    A width of 0 is no frame. `pictured` is ALL_PICTURED, or a flag for each box; scarce pictures never wait.
+    """
+    measures, regions = _measure(boxes, width, height, pictured)
     lateness, faults = np.zeros(len(boxes)), 0
     for index, slot in enumerate(slots):
         if measures[index].fault:
             faults += 1
+        elif len(pictured):
+            lateness[index] = np.inf if pictured[index] else 0.0
         elif slot < 0 or not schedule[slot].weight:
             lateness[index] = np.inf
         else:
@@ -104,7 +110,7 @@ def _patience(entry: Any, box: np.ndarray, measure: Any, tuning: Any) -> float:
 
 
 @kernel
-def _measure(boxes: np.ndarray, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
+def _measure(boxes: np.ndarray, width: int, height: int, pictured: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each box's MEASURE, and int32 (n, 4): each box clipped to the frame."""
     measures: np.ndarray = np.zeros(len(boxes), MEASURE)
     regions = np.zeros((len(boxes), 4), np.int32)
@@ -135,6 +141,8 @@ def _measure(boxes: np.ndarray, width: int, height: int) -> tuple[np.ndarray, np
         for j, b in enumerate(boxes):
             across, down = min(a[2], b[2]) - max(a[0], b[0]), min(a[3], b[3]) - max(a[1], b[1])
             if across > 0 and down > 0 and j != i and not measures[j].fault:
+                if len(pictured) and not (pictured[i] and pictured[j]):
+                    continue  # a last known place hides nobody
                 shared = across * down
                 measure.contact = max(measure.contact, shared / (area + (b[2] - b[0]) * (b[3] - b[1]) - shared + 1e-30))
                 in_front = b[3] > a[3] - 0.05 * (a[3] - a[1])  # whoever stands lower in the picture
