@@ -48,6 +48,14 @@ class People:
         )
         return Person(person.number, person.name, len(person.stays), sightings)
 
+    def confidence(self, identity: int, camera: str, track_id: TrackId) -> float | None:
+        """The present chance that a track was this person. None if the gallery no longer holds it as theirs."""
+        person = self._roster.find(identity)
+        stays = [stay for stay in person.stays if stay.track and (stay.camera, stay.track[1]) == (camera, track_id)]
+        if len(stays) == len(person.stays):
+            return 1.0
+        return max((self._site.confidence(stay, person) for stay in stays), default=None)
+
     @property
     def tone(self) -> np.ndarray:
         """The colour correction for pictures that came from no camera: that of all cameras together."""

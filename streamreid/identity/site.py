@@ -156,7 +156,7 @@ class Site:
             if isinstance(change, Moved) and change.stay.live:
                 self.publish(self.watch_of(change.stay), (answers or {}).get(change.stay))
             elif isinstance(change, Moved) and change.stay.identity:
-                confidence = self._confidence(change.stay, change.stay.identity)
+                confidence = self.confidence(change.stay, change.stay.identity)
                 sure = assignment.is_sure(confidence, self.settings.false_match_rate, self.tuning)
                 self.events.changed(change, confidence, sure)
             else:
@@ -175,8 +175,8 @@ class Site:
                 for change in exclusion.separate(self.gallery, person):
                     self.events.changed(change)
 
-    def _confidence(self, stay: Stay, person: Identity) -> float:
-        """That an ended stay is the person to whom it has just gone."""
+    def confidence(self, stay: Stay, person: Identity) -> float:
+        """That a stay is the person who has it, on the present evidence."""
         if self.gallery.is_pinned(stay):
             return 1.0
         return assignment.chances(self.answers(stay), person, len(person.stays) > 1, 0, self.tuning)[0]
