@@ -1,15 +1,17 @@
 """Passwords and tokens of the settings file."""
 
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
 
 
-@dataclass(frozen=True)
 class Secret:
-    """Text that no `repr`, `str` or format string shows."""
+    """Text that no `repr`, `str` or format string shows. It is no dataclass, which msgspec would take apart."""
 
-    value: str = field(repr=False)
+    def __init__(self, value: str) -> None:
+        self.value = value
+
+    def __repr__(self) -> str:
+        return "***"
 
 
 def read_secret(given: object, folder: Path) -> Secret:

@@ -11,7 +11,7 @@ from streamreid import registry
 from streamreid.errors import InputError
 from streamreid.secret import Secret, read_secret
 
-TABLES = ("identity", "service", "cameras", "visits", "zones", "lines")
+TABLES = ("identity", "service", "cameras", "visits", "zones", "lines", "alerts")
 _T = TypeVar("_T")
 
 

@@ -1,7 +1,7 @@
 """A connection to an MQTT broker that comes back by itself."""
 
 import secrets
-import ssl
+import socket
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,8 +10,8 @@ from typing import Any
 from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
 from paho.mqtt.enums import CallbackAPIVersion
 
-from streamreid.errors import InputError
 from streamreid.service.status import Status
+from streamreid.tls import client_context
 from streamreid_plugins.mqtt.settings import MqttSettings
 
 _KEEPALIVE = 10  # seconds; either side notices within twice that time that the other has gone silent
@@ -38,8 +38,9 @@ class Broker:
     ) -> None:
         self._settings, self._status, self._topics, self._will = settings, status, topics, will
         self._on_message, self._on_connect = on_message, on_connect
-        self._tls = _tls_context(settings) if settings.secure else None
+        self._tls = client_context(settings.ca_file, settings.cert_file, settings.key_file) if settings.secure else None
         self._client: Client | None = None
+        self._sending = threading.Lock()
         self._closing, self._ended = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name=f"streamreid-{status.name}-broker", daemon=True)
 
@@ -52,14 +53,25 @@ class Broker:
 
     def publish(self, topic: str, payload: str | bytes, *, retain: bool = False) -> MQTTMessageInfo | None:
         """At least once while this connection lasts. It never waits, and gives None if there is no connection."""
-        client = self._client
-        return client.publish(topic, payload, qos=1, retain=retain) if client else None
+        with self._sending:
+            client = None if self._closing.is_set() else self._client
+            return client.publish(topic, payload, qos=1, retain=retain) if client else None
+
+    def acknowledged(self, sent: MQTTMessageInfo) -> bool:
+        """Wait until the broker has a message, or the connection has ended."""
+        ended = self._ended
+        with suppress(RuntimeError, ValueError):  # paho could not send it
+            while not sent.is_published() and not ended.is_set():
+                sent.wait_for_publish(_FIRST_WAIT)
+            return sent.is_published()
+        return False
 
     def close(self) -> None:
-        if self._will and (sent := self.publish(*self._will, retain=True)):
+        with self._sending:  # so that nothing follows the will
+            self._closing.set()
+        if self._will and (client := self._client):
             with suppress(RuntimeError, ValueError):
-                sent.wait_for_publish(_FAREWELL)
-        self._closing.set()
+                client.publish(*self._will, qos=1, retain=True).wait_for_publish(_FAREWELL)
         self._ended.set()
         if self.connected:
             self._thread.join(_FAREWELL)
@@ -96,6 +108,7 @@ class Broker:
             client.connect(*self._settings.address, keepalive=_KEEPALIVE)
         except (OSError, ValueError) as error:
             return f"cannot be reached: {getattr(error, 'strerror', None) or error}", False
+        client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # type: ignore[union-attr]
         client.loop_start()
         if not self._closing.is_set():
             ended.wait()
@@ -121,14 +134,3 @@ class Broker:
             callback(*arguments)
         except Exception as error:
             self._status.drop(f"{type(error).__name__}: {error}")
-
-
-def _tls_context(settings: MqttSettings) -> ssl.SSLContext:
-    files = settings.ca_file
-    try:
-        context = ssl.create_default_context(cafile=settings.ca_file)
-        if files := settings.cert_file:
-            context.load_cert_chain(files, settings.key_file, password="")  # or OpenSSL would prompt for one
-    except OSError as error:
-        raise InputError(f"[mqtt]: cannot use the certificate {files}: {error.strerror}") from error
-    return context

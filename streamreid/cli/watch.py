@@ -7,11 +7,12 @@ from streamreid.cli.service_options import ConfigFile, Key, ServiceAddress, find
 from streamreid.errors import StreamReidError
 
 if TYPE_CHECKING:
-    from streamreid.service.subscriber import Notice, Snapshot
+    from streamreid.service.subscriber import Notice, Snapshot, Subscriber
 
 
 def watch(
     json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
+    alerts: Annotated[bool, typer.Option("--alerts", help="Only what is worth acting on, as outputs get it.")] = False,
     address: ServiceAddress = None,
     key: Key = None,
     config: ConfigFile = None,
@@ -26,10 +27,31 @@ def watch(
         except StreamReidError as error:
             print(f"{error} Waiting for it.", file=sys.stderr)
         try:
-            for item in subscriber:
-                print(_as_json(item) if json else _as_text(item, subscriber.gaps), flush=True)
+            if alerts:
+                subscriber.receive()  # the snapshot, from which on nothing is missed
+                print("watching for alerts", file=sys.stderr, flush=True)
+            while True:
+                print(_alert_line(subscriber, json) if alerts else _event_line(subscriber, json), flush=True)
         except KeyboardInterrupt:
             return
+
+
+def _alert_line(subscriber: "Subscriber", json: bool) -> str:
+    from json import dumps
+
+    from msgspec import to_builtins
+
+    from streamreid.service import text
+
+    alert = subscriber.receive_alert()
+    assert alert
+    return dumps(to_builtins(alert)) if json else f"{text.moment(alert.time)}  {text.announce(alert)}"
+
+
+def _event_line(subscriber: "Subscriber", json: bool) -> str:
+    item = subscriber.receive()
+    assert item
+    return _as_json(item) if json else _as_text(item, subscriber.gaps)
 
 
 def _as_json(item: "Notice | Snapshot") -> str:

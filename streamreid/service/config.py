@@ -7,6 +7,7 @@ import platformdirs
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from streamreid.alerts.settings import AlertSettings
 from streamreid.crops import checked_label
 from streamreid.service.addresses import DEFAULT_ADDRESS
 from streamreid.settings import Settings, read_integrations, read_table
@@ -59,6 +60,7 @@ class Config(Struct, frozen=True):
     """Those that are missed when they are not there."""
     integrations: dict[str, Any] = {}
     """The settings of each plugin that is to run beside the service, by its name."""
+    alerts: AlertSettings = AlertSettings()
 
 
 def read_config(path: Path | None, **options: Any) -> Config:
@@ -71,6 +73,7 @@ def read_config(path: Path | None, **options: Any) -> Config:
         read_places(path),
         camera_names(path),
         read_integrations(path),
+        read_table(path, "alerts", AlertSettings),
     )
 
 

@@ -2,18 +2,21 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 from streamreid import registry
-from streamreid.errors import StreamReidError
+from streamreid.alerts.alert import Alert
 from streamreid.service.client import Client
+from streamreid.service.config import Config
 from streamreid.service.keys import ClientKey
+from streamreid.service.loop import Loop
+from streamreid.service.outbox import Deliver, Outbox
 from streamreid.service.status import Status
 from streamreid.service.view import View
 
-_CLOSE = 1.0  # seconds that all integrations together get to close
+_DRAIN, _CLOSE = 0.5, 1.0  # seconds that all outputs together get for their last alerts, and all integrations to close
 _RESTART = 5.0  # seconds before work that failed is started again
 
 
@@ -29,25 +32,21 @@ class Integration(Protocol):
 
 
 class Host:
-    """What the service offers its integrations. Any thread may use it."""
+    """What the service offers its integrations. Any thread may use it, but `output` is for the start."""
 
     def __init__(
-        self,
-        view: View,
-        address: str,
-        key: ClientKey | None,
-        tables: Mapping[str, Any],
-        folder: Path | None,
-        statuses: list[Status],
+        self, config: Config, loop: Loop, view: View, address: str, key: ClientKey | None, folder: Path | None
     ) -> None:
         self.view = view
         """Reads and changes the gallery and the log, as an admin's `Client` does."""
-        self.tables = tables
+        self.tables = config.integrations
         """The settings of every integration, by name."""
+        self.visits = config.visits
         self.folder = folder
         """The state folder; None if nothing may be kept on disk."""
         self.stopping = threading.Event()
-        self._address, self._key, self._statuses = address, key, statuses
+        self._address, self._key, self._loop, self._alerts = address, key, loop, config.alerts
+        self._outboxes: list[Outbox] = []
         self._running: list[Integration] = []
 
     def client(self, timeout: float = 0.2) -> Client:
@@ -56,8 +55,13 @@ class Host:
 
     def status(self, name: str) -> Status:
         """A new line in health, stats and metrics."""
-        self._statuses.append(status := Status(name))
+        self._loop.statuses.append(status := Status(name))
         return status
+
+    def output(self, status: Status, deliver: Deliver, wants: Callable[[Alert], bool] = lambda _: True) -> Outbox:
+        """Have `deliver` called with every alert that is wanted. `wants` runs on the loop, so it must be instant."""
+        self._outboxes.append(outbox := Outbox(status, deliver, wants, self._alerts.give_up_after))
+        return outbox
 
     def run(self, status: Status, work: Callable[[], None]) -> None:
         """Call `work` on a thread of its own. If it raises, that is the status's problem, and it is called again."""
@@ -66,11 +70,9 @@ class Host:
             while not self.stopping.is_set():
                 try:
                     return work()
-                except StreamReidError as error:
-                    if not self.stopping.is_set():
-                        status.fail(str(error))
                 except Exception as error:
-                    status.fail(f"internal error ({type(error).__name__}): see the service's log", error)
+                    if not self.stopping.is_set():
+                        status.fail_with(error)
                 self.stopping.wait(_RESTART)
 
         threading.Thread(target=keep_running, name=f"streamreid-{status.name}", daemon=True).start()
@@ -78,8 +80,12 @@ class Host:
     def start(self) -> None:
         for name, settings in self.tables.items():
             self._running.append(registry.load("integrations", name)(settings, self))
+        self._loop.alerts.open(self._outboxes)
 
     def close(self) -> None:
+        deadline = time.monotonic() + _DRAIN
+        for outbox in self._outboxes:
+            outbox.close(deadline)
         self.stopping.set()
         closers = [threading.Thread(target=each.close, name="streamreid-close", daemon=True) for each in self._running]
         deadline, self._running = time.monotonic() + _CLOSE, []

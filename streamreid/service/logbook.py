@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from streamreid.decisions import Person
 from streamreid.errors import StreamReidError
@@ -18,7 +18,7 @@ from streamreid.visits.places import Places
 from streamreid.visits.reader import Reader
 from streamreid.visits.recorder import Recorder
 from streamreid.visits.settings import VisitSettings
-from streamreid.visits.steps import Forgotten, Named, Seen, Step
+from streamreid.visits.steps import Forgotten, Merged, Named, Present, Seen, Step
 from streamreid.visits.stretches import Stretch
 
 _SWEEP = 2.0  # seconds between writes: a kill can lose those, and half as many again
@@ -27,6 +27,7 @@ _CHORES = 60.0  # seconds between two rounds of deleting and packing
 _BACKLOG = 1_000_000  # unwritten steps, past which only corrections are still noted
 _SCRUBS = 3  # tries of a second each, for which an erasure waits for readers
 _DAY = 86_400.0
+_T = TypeVar("_T")
 
 
 class Logbook:
@@ -36,6 +37,10 @@ class Logbook:
         self.problem: str | None = None
         """Why the latest write failed, until one succeeds."""
         self.recording, self.recorder = settings.log, Recorder(places, time.time)
+        self.highest_number = 0
+        """Of those that had been given when the service started."""
+        self._pack: Callable[[], bytes] = bytes
+        self._packed = b""
         self._keep = (settings.keep_days if folder else min(settings.keep_days, 1)) * _DAY
         self._log, self._warn = Log(folder), log.warn
         self._changed = threading.Condition()
@@ -54,11 +59,17 @@ class Logbook:
     def start(self, engine: Engine) -> None:
         """Bring the names into line with the restored gallery, which a kill may have left ahead of the log."""
         with self._log.reading() as reader:
-            logged, highest = reader.names(), reader.highest_number()
+            logged, highest, self._packed = reader.names(), reader.highest_number(), reader.arrivals()
+        self.highest_number = max([highest, *engine.people.identities()])
         engine.saved.skip_to(highest + 1)  # even if the gallery's file was moved away
         names = {number: None for number in logged if number in engine.people} | engine.people.names()
         self._pending = [Named(*each) for each in names.items() if logged.get(each[0]) != each[1]]
         self._thread.start()
+
+    def carry(self, pack: Callable[[], bytes]) -> bytes:
+        """Keep what `pack` gives with each write, and return what it last gave in the run before."""
+        self._pack = pack if self.recording else bytes
+        return self._packed
 
     def sweep(self, now: float) -> None:
         if now >= self._sweep_due:
@@ -68,6 +79,11 @@ class Logbook:
     def commit(self, written: Written | None = None) -> None:
         """Write all that has happened until now."""
         steps = self.recorder.take()
+        if not self.recording:  # alerts need the recorder all the same
+            steps = [step for step in steps if isinstance(step, Merged | Named | Forgotten)]
+        if (packed := self._pack()) != self._packed and not self.problem:
+            steps.append(Present(packed))
+            self._packed = packed
         with self._changed:
             if len(self._pending) > _BACKLOG:
                 self._warn("visits are being lost", self.problem or "the disk cannot keep up")
@@ -83,11 +99,15 @@ class Logbook:
 
         def ask() -> Any:
             written.wait()
-            with self._log.reading() as reader:
-                return question(reader)
+            return self.peek(question)
 
         self.commit(lambda _: written.set())
         return self._readers.submit(ask)
+
+    def peek(self, question: Callable[[Reader], _T]) -> _T:
+        """For any thread but the loop. The answer may lack the last three seconds, and no write is hurried for it."""
+        with self._log.reading() as reader:
+            return question(reader)
 
     def close(self) -> None:
         self.commit()
@@ -118,7 +138,7 @@ class Logbook:
     def _write(self, steps: list[Step], hurried: bool) -> str | None:
         """Returns what to tell those who wait for it, if anything went wrong."""
         forgotten = [step.identity for step in steps if isinstance(step, Forgotten)]
-        erases = bool(forgotten) or any(isinstance(step, Named) for step in steps)
+        erases = bool(forgotten) or any(isinstance(step, Named) or step == Present(b"") for step in steps)
         try:
             self._log.write(steps if hurried else self._paced(steps), time.time())
         except Exception as error:

@@ -13,9 +13,11 @@ import msgspec
 import psutil
 import zmq
 
+from streamreid.alerts.settings import AlertSettings
 from streamreid.errors import InputError, StreamReidError
 from streamreid.identity.engine import Engine
 from streamreid.service import protocol
+from streamreid.service.alert_desk import AlertDesk
 from streamreid.service.desk import Desk
 from streamreid.service.frames import Frames, Pool
 from streamreid.service.logbook import Logbook
@@ -52,14 +54,16 @@ class Loop:
         frame_pool: Pool | None,
         picture_pool: Pool,
         log: QuietLog,
-        cameras: Iterable[str] = (),
+        cameras: Iterable[str],
+        alerts: AlertSettings,
     ) -> None:
         self._engine, self._sockets, self._saver, self._thumbnails, self._log = engine, sockets, saver, thumbnails, log
         self.tally = Tally()
         self.statuses: list[Status] = []
         self._frames = Frames(engine, frame_pool, self, self.tally, log)
         self._frames.on_crops = thumbnails.hold
-        self._frames.on_decisions = logbook.recorder.record if logbook.recording else None
+        self._frames.on_decisions = logbook.recorder.record
+        self.alerts = AlertDesk(alerts, engine.people, logbook, places, sockets)
         self._logbook, self._visit_desk = logbook, VisitDesk(logbook, places, self)
         self._desk = Desk(engine, self._frames, picture_pool, self, saver, self._visit_desk, thumbnails)
         self._posted: deque[Callable[[], None]] = deque()
@@ -92,6 +96,7 @@ class Loop:
                 frames.take_turn()
                 now = monotonic()
             served = now - started
+            self.alerts.publish()
             if now >= due:
                 due = self._keep_house(now)
 
@@ -194,6 +199,7 @@ class Loop:
     def _keep_house(self, now: float) -> float:
         """Returns when it is next due."""
         self._frames.expire(now)
+        self.alerts.keep_time()
         self._logbook.sweep(now)
         self._sockets.greet()
         self._sockets.intake.watch()

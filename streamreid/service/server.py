@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from streamreid import settings
+from streamreid.alerts.settings import AlertSettings
 from streamreid.decisions import Person
 from streamreid.identity.engine import Engine
 from streamreid.identity.gallery.saved import people_in
@@ -62,6 +63,7 @@ class Server:
     def start(self) -> Self:
         """Returns once the kernels are loaded, the gallery is restored and the sockets listen."""
         service = settings.checked(self._config.service, ServiceSettings, "the service's settings")
+        settings.checked(self._config.alerts, AlertSettings, "the settings of alerts")
         log = QuietLog()
         sockets = Sockets(service, log)
         self.camera_key = sockets.admit_camera()
@@ -87,10 +89,11 @@ class Server:
             pool = self._pool or ThreadPool(engine, _executor(stack, max(1, workers), "describing"))
             frame_pool = pool if self._pool or workers else None
             self._loop = Loop(
-                engine, sockets, saver, logbook, places, thumbnails, frame_pool, pool, log, self._config.cameras
-            )
+                engine, sockets, saver, logbook, places, thumbnails, frame_pool, pool, log,
+                self._config.cameras, self._config.alerts,
+            )  # fmt: skip
             stack.callback(self._loop.close)
-            self.address, self.view = sockets.address, View(self._loop, thumbnails, self._pictures)
+            self.address, self.view = sockets.address, View(self._loop, logbook, thumbnails, self._pictures)
             if service.metrics is not None:
                 monitor = Monitor(self.view, service.metrics)
                 pages.callback(monitor.stop)
@@ -103,8 +106,7 @@ class Server:
                 self.console_url = page.url
             self._pages = pages.pop_all()
             threading.Thread(target=self._run, args=(stack.pop_all(),), name="streamreid-loop", daemon=True).start()
-        address = from_this_machine(self.address)
-        host = Host(self.view, address, self.camera_key, self._config.integrations, folder, self._loop.statuses)
+        host = Host(self._config, self._loop, self.view, from_this_machine(self.address), self.camera_key, folder)
         self._pages.callback(host.close)
         try:
             host.start()

@@ -2,6 +2,7 @@
 
 import logging
 
+from streamreid.errors import StreamReidError
 from streamreid.service import protocol
 from streamreid.service.logs import QuietLog
 from streamreid.service.text import printable
@@ -26,6 +27,12 @@ class Status:
         if problem != self.problem:
             self._quiet.warn(self.name, problem, error)
         self.problem = problem
+
+    def fail_with(self, error: Exception) -> None:
+        if isinstance(error, StreamReidError):
+            self.fail(str(error))
+        else:
+            self.fail(f"internal error ({type(error).__name__}): see the service's log", error)
 
     def recover(self) -> None:
         if self.problem:

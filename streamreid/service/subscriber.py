@@ -4,11 +4,12 @@ import math
 import time
 from collections import deque
 from collections.abc import Iterator
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import zmq
 from msgspec import Struct
 
+from streamreid.alerts.alert import Alert
 from streamreid.decisions import Event
 from streamreid.errors import StreamReidError
 from streamreid.service import protocol
@@ -17,6 +18,7 @@ from streamreid.service.connection import Connection, KeyPath, ready
 from streamreid.service.protocol import Snapshot
 
 _SILENCE = 4 * protocol.HEARTBEAT  # seconds after which the service is looked for again
+_T = TypeVar("_T")
 
 
 class Notice(Struct, frozen=True):
@@ -28,7 +30,10 @@ class Notice(Struct, frozen=True):
 
 
 class Subscriber:
-    """Yields a `Snapshot`, then a `Notice` for each event after it. A gap or a restart brings a new snapshot."""
+    """Yields a `Snapshot`, then a `Notice` for each event after it. A gap or a restart brings a new snapshot.
+
+    Or else it gives alerts, through `receive_alert`. Use one subscriber for either.
+    """
 
     def __init__(self, address: str = DEFAULT_ADDRESS, *, key: KeyPath = None) -> None:
         self.gaps = 0
@@ -43,6 +48,7 @@ class Subscriber:
         self._asked: tuple[int, float] | None = None
         self._behind = False
         self._ready: deque[Notice | Snapshot] = deque()
+        self._alerts: deque[Alert] = deque()
 
     def wait_ready(self, seconds: float = 10.0) -> None:
         """Return once the service answers, or raise `StreamReidError`."""
@@ -50,11 +56,18 @@ class Subscriber:
 
     def receive(self, timeout: float | None = None) -> Notice | Snapshot | None:
         """The next item, or None after `timeout` seconds."""
+        return self._next(self._ready, self._alerts, timeout)
+
+    def receive_alert(self, timeout: float | None = None) -> Alert | None:
+        """The next alert, or None after `timeout` seconds."""
+        return self._next(self._alerts, self._ready, timeout)
+
+    def _next(self, wanted: deque[_T], unwanted: deque[Any], timeout: float | None) -> _T | None:
         deadline = math.inf if timeout is None else time.monotonic() + timeout
         if self._session != self._connection.session:  # this is a forked child
             self._session, self._asked = self._connection.session, None
             self._drop()
-        while not self._ready:
+        while not wanted:
             soon = min(deadline, time.monotonic() + protocol.HEARTBEAT)
             if self._socket is None:
                 self._find(soon)
@@ -62,9 +75,10 @@ class Subscriber:
                 self._catch_up(soon)
             else:
                 self._listen(self._socket, soon)
+            unwanted.clear()
             if time.monotonic() >= deadline:
                 break
-        return self._ready.popleft() if self._ready else None
+        return wanted.popleft() if wanted else None
 
     def __iter__(self) -> Iterator[Notice | Snapshot]:
         return iter(self.receive, None)  # type: ignore[return-value]
@@ -98,6 +112,7 @@ class Subscriber:
         batch = protocol.decode_reply(socket.recv())
         if not isinstance(batch, protocol.Events):
             return
+        self._alerts.extend(batch.alerts)
         first = batch.seq - len(batch.events) + 1
         if batch.epoch != self._socket_epoch:
             self._drop()

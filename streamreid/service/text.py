@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
+from streamreid.alerts.alert import Alert
 from streamreid.decisions import Decision, Event
 
 _SPELLING = "\u00a0\u3000\u200c\u200d"  # spaces and joiners that Python calls unprintable, but ordinary names hold
@@ -39,6 +40,30 @@ def verdict(decision: Decision | None) -> str:
         return "undecided"
     seen = "known" if decision.known else "new"
     return f"{who(decision.identity, decision.name)}, {seen}, {decision.status}, {decision.confidence:.0%}"
+
+
+def announce(alert: Alert) -> str:
+    """One line for a terminal."""
+    person = who(alert.identity, alert.name) if alert.identity else "someone"
+    place = alert.camera if alert.zone is None else f"{alert.camera}/{alert.zone}"
+    seen = "tentative" if alert.status != "confirmed" else {True: "known", False: "new", None: "confirmed"}[alert.known]
+    after = f"after {alert.seconds or 0:.0f} s{', when the frames stopped' if alert.lost else ''}"
+    before = who(alert.previous, alert.previous_name) if alert.previous else "nobody"
+    sentences = {
+        "arrived": f"{place}: {person} arrived, {seen}",
+        "recognised": f"{place}: {person} is recognised, {seen}",
+        "entered": f"{place}: {person} entered",
+        "exited": f"{place}: {person} went out {after}",
+        "crossed": f"{place}: {person} crossed {alert.line}, going {alert.direction}",
+        "overstayed": f"{place}: {person} is still there {after}",
+        "left": f"{place}: {person} left {after}",
+        "corrected": f"{place}: what was taken for {before} was {f'{person}, {seen}' if alert.identity else 'nobody'}",
+        "withdrawn": f"{place}: an arrival of {person} is withdrawn",
+        "merged": f"{before} is {person}",
+        "renamed": f"{who(alert.identity)} {f'is named {alert.name}' if alert.name else 'has no name now'}",
+        "forgotten": f"{person} was forgotten",
+    }
+    return printable(sentences[alert.kind])
 
 
 def describe(event: Event) -> str:

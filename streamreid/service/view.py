@@ -1,16 +1,21 @@
 """The service as other threads of its own process see it: the console, and the metrics page."""
 
 import queue
+import time
 from collections.abc import Callable
 from typing import Any
 
 from streamreid.errors import StreamReidError
 from streamreid.service import protocol
+from streamreid.service.alert_desk import Situation
+from streamreid.service.logbook import Logbook
 from streamreid.service.loop import Loop
 from streamreid.service.manager import Manager
 from streamreid.service.metrics import Exporter
 from streamreid.service.text import printable
 from streamreid.service.thumbnails import Thumbnail, Thumbnails, Track
+from streamreid.visits import times
+from streamreid.visits.reader import Reader
 
 _PATIENCE = 5.0  # seconds, after which the loop counts as stuck
 _READING = 30.0  # seconds for an answer that takes work off the loop
@@ -23,9 +28,9 @@ Pictures = Callable[[str], bytes | None]
 class View(Manager):
     """`Client`'s gallery calls without a socket. Thread-safe."""
 
-    def __init__(self, loop: Loop, thumbnails: Thumbnails, pictures: Pictures | None = None) -> None:
+    def __init__(self, loop: Loop, logbook: Logbook, thumbnails: Thumbnails, pictures: Pictures | None = None) -> None:
         self._pictures, self.has_pictures = pictures, pictures is not None
-        self._loop, self._thumbnails = loop, thumbnails
+        self._loop, self._logbook, self._thumbnails = loop, logbook, thumbnails
         self._exporter = Exporter(loop.tally, self.stats)
 
     def thumbnails(self, identity: int) -> list[Thumbnail]:
@@ -43,6 +48,19 @@ class View(Manager):
     def set_state(self, camera: str, state: protocol.FeedState, cause: str | None = None) -> None:
         """Speak for a camera's feed that no longer can."""
         self._ask(protocol.SetState(camera, state, cause))
+
+    def situation(self) -> Situation:
+        """Who is where, as the alerts until now have told it."""
+        return self._await(lambda answer: answer(self._loop.alerts.situation()), _PATIENCE)
+
+    def visitors_today(self) -> int | None:
+        """The report's figure, up to three seconds old; None if the log is turned off."""
+        today = times.day_around(time.time(), None)
+        return self._logbook.peek(lambda reader: reader.count_visitors(*today)) if self._logbook.recording else None
+
+    def last_sightings(self) -> dict[int, tuple[float, str]]:
+        """When and in which camera each named person was last confirmed, up to three seconds old."""
+        return self._logbook.peek(Reader.last_sightings)
 
     def metrics(self) -> tuple[bytes, str]:
         """The Prometheus page, and its content type."""
@@ -68,13 +86,17 @@ class View(Manager):
 
     def _ask(self, request: protocol.Message) -> Any:
         checked = protocol.decode_request(protocol.encode(request))  # the same bounds as over the wire
-        replies: queue.SimpleQueue[protocol.Message] = queue.SimpleQueue()
-        self._loop.post(lambda: self._loop.handle(checked, b"", replies.put))
         patience = _READING if isinstance(request, protocol.GetReport | protocol.Search) else _PATIENCE
-        try:
-            reply = replies.get(timeout=patience)
-        except queue.Empty:
-            raise StreamReidError(f"the service did not answer within {patience:g} seconds") from None
+        reply = self._await(lambda answer: self._loop.handle(checked, b"", answer), patience)
         if isinstance(reply, protocol.Error):
             raise reply.exception()
         return reply
+
+    def _await(self, work: Callable[[Callable[[Any], None]], None], patience: float) -> Any:
+        """Run `work` on the loop, and wait for what it answers."""
+        replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._loop.post(lambda: work(replies.put))
+        try:
+            return replies.get(timeout=patience)
+        except queue.Empty:
+            raise StreamReidError(f"the service did not answer within {patience:g} seconds") from None

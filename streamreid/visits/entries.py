@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from streamreid.visits.steps import NOBODY, Forgotten, Kind, Merged, Named, Revised, Seen, Step
+from streamreid.visits.steps import NOBODY, Forgotten, Kind, Merged, Named, Present, Revised, Seen, Step
 from streamreid.visits.stretches import HIDDEN, Stretch, cut, verdict, visits_of
 
 _ROUNDING = 0.001  # seconds
@@ -61,6 +61,8 @@ class Entries:
                     self._name(*step)
                 case Forgotten():
                     self._forget(step.identity)
+                case Present():
+                    self._query("UPDATE present SET arrivals = ?", step)
             while self._spare:
                 self._remove(self._spare.pop())
         self._query("UPDATE log SET revision = ?1 WHERE revision != ?1", (self._revision,))

@@ -123,6 +123,28 @@ class Reader:
     def names(self) -> dict[int, str]:
         return dict(self._query(f"SELECT identity, name FROM names WHERE {self._shown}"))
 
+    def arrivals(self) -> bytes:
+        """As the latest `Present` left them."""
+        return bytes(self._query("SELECT arrivals FROM present").fetchone()[0])
+
+    def count_visitors(self, start: float, end: float) -> int:
+        """The `visitors` of a report, without its other work."""
+        sql = (
+            "SELECT count(DISTINCT identity) FROM entries INDEXED BY entries_by_time WHERE first < ?2 AND last >= ?1 "
+            f"AND first >= (SELECT min(hour) * {HOUR} FROM hours WHERE until >= ?1) "
+            f"AND kind = 'camera' AND {self._shown}"
+        )
+        return int(self._query(sql, (start, end)).fetchone()[0])
+
+    def last_sightings(self) -> dict[int, tuple[float, str]]:
+        """For each named person who has a confirmed visit, the end and the camera of their latest."""
+        sql = (
+            "SELECT names.identity, last, camera FROM names JOIN entries ON id = (SELECT id FROM entries "
+            "INDEXED BY entries_by_person WHERE identity = names.identity AND kind = 'camera' "
+            "AND status = 'confirmed' ORDER BY last DESC LIMIT 1)"
+        )
+        return {identity: (last, camera) for identity, last, camera in self._query(sql)}
+
     def highest_number(self) -> int:
         tables = ("identity", "entries"), ("identity", "names"), ("source", "merges"), ("target", "merges")
         return max(self._query("SELECT coalesce(max({}), 0) FROM {}".format(*each)).fetchone()[0] for each in tables)

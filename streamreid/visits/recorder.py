@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from math import inf
+from typing import Protocol
 
 from streamreid import limits
 from streamreid.decisions import Decision, Event
@@ -20,7 +21,7 @@ _FLICKER = 1.0  # seconds for which a track may be unseen within one stretch
 
 
 @dataclass(slots=True)
-class _Trail:
+class Trail:
     """A live track."""
 
     track: Track
@@ -37,15 +38,27 @@ class _Trail:
 
 
 @dataclass(slots=True)
-class _Camera:
+class Camera:
     name: str
     dates: Dates
     floor: Floor
-    trails: dict[Track, _Trail] = field(default_factory=dict)
-    ended: list[_Trail] = field(default_factory=list)
+    trails: dict[Track, Trail] = field(default_factory=dict)
+    ended: list[Trail] = field(default_factory=list)
     frames: int = 0
     timestamp: float = -inf
     timeout: float = TIMEOUT
+
+
+class Follower(Protocol):
+    """Hears at once of what the log is told later."""
+
+    def note_frame(self, camera: Camera) -> None:
+        """Its trails have been brought up to a new frame."""
+
+    def note_crossing(self, camera: Camera, step: Seen) -> None: ...
+
+    def note_change(self, step: Step) -> None:
+        """Any step but `Seen`."""
 
 
 class Recorder:
@@ -53,8 +66,9 @@ class Recorder:
 
     def __init__(self, places: Places, present: Callable[[], float] | float) -> None:
         self._places, self._calendar = places, Calendar(present)
-        self._cameras: dict[str, _Camera] = {}
+        self._cameras: dict[str, Camera] = {}
         self._steps: list[Step] = []
+        self.follower: Follower | None = None
 
     def record(self, plan: Plan, size: tuple[int, int] | None, decisions: Sequence[Decision]) -> None:
         camera, timestamp = self._camera(plan.camera, size), plan.timestamp
@@ -65,9 +79,7 @@ class Recorder:
             trail = trails.get(track := (plan.run, decision.track_id))
             if trail is None:
                 identity = decision.identity or NOBODY
-                trail = trails[track] = _Trail(
-                    track, identity, decision, timestamp, timestamp, frame, {None: timestamp}
-                )
+                trail = trails[track] = Trail(track, identity, decision, timestamp, timestamp, frame, {None: timestamp})
             elif timestamp - trail.last > (camera.timeout if trail.frame == frame - 1 else _FLICKER):
                 self._tell(camera, trail)
                 if timestamp - trail.last > camera.timeout:  # the engine has ended it, and begun another
@@ -81,6 +93,8 @@ class Recorder:
             if decision.identity == trail.identity:
                 trail.decision = decision
         camera.timeout, camera.timestamp = timeout_after(timestamp - camera.timestamp), timestamp
+        if self.follower:
+            self.follower.note_frame(camera)
 
     def apply(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -89,24 +103,27 @@ class Recorder:
             elif event.identity is None:
                 continue
             elif event.kind == "named":
-                self._steps.append(Named(event.identity, event.name))
+                self._change(Named(event.identity, event.name))
             elif event.kind == "merged" and event.previous:
                 self.merge(event.previous, event.identity)
-                self._steps += [Named(event.identity, event.name)] if event.name else []
+                if event.name:
+                    self._change(Named(event.identity, event.name))
             elif event.kind == "forgotten":
                 self.forget(event.identity)
 
     def merge(self, source: int, target: int) -> None:
         self._relabel_trails(source, target)
-        self._steps.append(Merged(source, target))
+        self._change(Merged(source, target))
 
     def forget(self, identity: int) -> None:
         self._relabel_trails(identity, NOBODY)
-        self._steps.append(Forgotten(identity))
+        self._change(Forgotten(identity))
 
     def add(self, steps: Iterable[Step]) -> None:
         """Put an operator's corrections after all that has been seen."""
-        self._steps = [*self.take(), *steps]
+        self._steps = self.take()
+        for step in steps:
+            self._change(step)
 
     def take(self) -> list[Step]:
         """The steps since the last call. They bring the log up to the latest frame."""
@@ -127,11 +144,11 @@ class Recorder:
     def size_of(self, camera: str) -> tuple[int, int] | None:
         return self._cameras[camera].floor.size if camera in self._cameras else None
 
-    def _camera(self, name: str, size: tuple[int, int] | None) -> _Camera:
+    def _camera(self, name: str, size: tuple[int, int] | None) -> Camera:
         if (camera := self._cameras.pop(name, None)) is None:
             if len(self._cameras) >= limits.CAMERAS:  # the engine has ended the tracks of the one that it displaces
                 del self._cameras[next(iter(self._cameras))]
-            camera = _Camera(name, Dates(self._calendar), self._floor(name, size))
+            camera = Camera(name, Dates(self._calendar), self._floor(name, size))
         elif size and size != camera.floor.size:
             camera.floor = self._floor(name, size)
         self._cameras[name] = camera
@@ -143,7 +160,7 @@ class Recorder:
             _log.warning("%r reaches outside the %dx%d picture of camera %r", name, *(size or (0, 0)), camera)
         return floor
 
-    def _advance(self, camera: _Camera, timestamp: float, run: str, decisions: Sequence[Decision]) -> None:
+    def _advance(self, camera: Camera, timestamp: float, run: str, decisions: Sequence[Decision]) -> None:
         camera.frames += 1
         if camera.dates.starts_over(timestamp):
             for trail in camera.trails.values():
@@ -158,7 +175,7 @@ class Recorder:
             if trail.frame < camera.frames - 1 or not any(again):
                 camera.trails.pop(trail.track, None)
 
-    def _place(self, camera: _Camera, trail: _Trail, box: list[float], timestamp: float) -> None:
+    def _place(self, camera: Camera, trail: Trail, box: list[float], timestamp: float) -> None:
         feet = camera.floor.feet(box)
         zones = camera.floor.zones_at(feet)
         if len(zones) != len(trail.since) - 1 or any(zone not in trail.since for zone in zones):
@@ -166,9 +183,11 @@ class Recorder:
                 self._seen(camera, trail, "zone", left, trail.since.pop(left), trail.last)
             trail.since = dict.fromkeys(zones, timestamp) | trail.since
         for line, inwards in camera.floor.crossings(trail.clear_of, feet, box[3] - box[1]):
-            self._seen(camera, trail, "in" if inwards else "out", line, timestamp, timestamp)
+            crossing = self._seen(camera, trail, "in" if inwards else "out", line, timestamp, timestamp)
+            if self.follower:
+                self.follower.note_crossing(camera, crossing)
 
-    def _follow(self, camera: _Camera, event: Event, decision: Decision) -> None:
+    def _follow(self, camera: Camera, event: Event, decision: Decision) -> None:
         track, previous, identity = (event.run, decision.track_id), event.previous or NOBODY, event.identity or NOBODY
         trail = camera.trails.get(track)
         if event.kind == "ended" and trail:
@@ -184,7 +203,7 @@ class Recorder:
                 trail.identity, trail.decision = identity, decision
         verdict = decision.confidence, decision.status == "confirmed"
         for part in camera.dates.parts(event.since, event.until, event.laps):
-            self._steps.append(Revised(camera.name, track, *part, previous, identity, *verdict))
+            self._change(Revised(camera.name, track, *part, previous, identity, *verdict))
 
     def _relabel_trails(self, previous: int, identity: int) -> None:
         for camera in self._cameras.values():
@@ -193,13 +212,19 @@ class Recorder:
                     self._tell(camera, trail)
                     trail.identity = identity
 
-    def _tell(self, camera: _Camera, trail: _Trail) -> None:
+    def _tell(self, camera: Camera, trail: Trail) -> None:
         if not trail.told:
             for zone, since in trail.since.items():
                 self._seen(camera, trail, "camera" if zone is None else "zone", zone, since, trail.last)
             trail.since, trail.told = dict.fromkeys(trail.since, trail.last), True
 
-    def _seen(self, camera: _Camera, trail: _Trail, kind: Kind, place: str | None, first: float, last: float) -> None:
+    def _seen(self, camera: Camera, trail: Trail, kind: Kind, place: str | None, first: float, last: float) -> Seen:
         verdict = trail.decision.confidence, trail.decision.status == "confirmed"
         stretch = Stretch(trail.track, first, last, camera.dates.offset, *verdict)
-        self._steps.append(Seen(trail.identity, camera.name, kind, place, stretch))
+        self._steps.append(step := Seen(trail.identity, camera.name, kind, place, stretch))
+        return step
+
+    def _change(self, step: Step) -> None:
+        self._steps.append(step)
+        if self.follower:
+            self.follower.note_change(step)

@@ -14,6 +14,7 @@ FILE_NAME = "visits.sqlite"
 MARK = "forgotten-visits-"
 HOUR = 3600
 _APPLICATION = 0x53525649  # "SRVI"
+_READABLE = 1  # the oldest format that has all that visits and reports are read from
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -67,6 +68,7 @@ MIGRATIONS = [
     CREATE VIEW crossings AS SELECT id, identity, name, camera, place AS line, kind AS direction, first AS time,
         confidence, status FROM entries LEFT JOIN names USING (identity) WHERE identity > 0 AND kind IN ('in', 'out')
     """,
+    "CREATE TABLE present (arrivals BLOB NOT NULL); INSERT INTO present VALUES (x'')",
 ]
 
 
@@ -97,7 +99,7 @@ def open_to_read(path: Path) -> sqlite3.Connection:
     database = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=5, isolation_level=None)
     try:
         database.execute("BEGIN")
-        if _version(database, path) < len(MIGRATIONS):
+        if _version(database, path) < _READABLE:
             raise StreamReidError(f"{path} is not ready to be read: start the service on its folder once")
     except BaseException:
         database.close()

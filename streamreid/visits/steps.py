@@ -47,4 +47,10 @@ class Forgotten(NamedTuple):
     identity: int
 
 
-Step = Seen | Revised | Merged | Named | Forgotten
+class Present(NamedTuple):
+    """Those who have been announced as arrived and not as left, packed for the next run."""
+
+    arrivals: bytes
+
+
+Step = Seen | Revised | Merged | Named | Forgotten | Present

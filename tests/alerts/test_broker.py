@@ -1,6 +1,5 @@
 """The connection that the MQTT and Frigate plugins share, against a real mosquitto."""
 
-import subprocess
 from contextlib import closing
 
 import pytest
@@ -57,10 +56,8 @@ def test_a_wrong_password_is_named_as_the_cause_and_not_shown(mosquitto, caplog)
     assert "horse" not in caplog.text
 
 
-def test_tls_checks_the_broker_and_shows_a_certificate_of_its_own(mosquitto, tmp_path):
-    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test -addext"
-    subprocess.run([*request.split(), "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key], check=True)
+def test_tls_checks_the_broker_and_shows_a_certificate_of_its_own(mosquitto, certificate, tmp_path):
+    cert, key = certificate
     mosquitto.lines += [f"cafile {cert}", f"certfile {cert}", f"keyfile {key}", "require_certificate true"]
     mosquitto.restart()
     with connect(mosquitto, Status("test"), {"ca_file": cert, "cert_file": cert, "key_file": key}) as broker:

@@ -10,8 +10,10 @@ let history = [];
 
 export function showStatus(status) {
   history = [...history.filter((old) => old.epoch === status.epoch).slice(1 - HISTORY), status];
+  const broken = status.links.filter((link) => link.problem);
   if (status.problem) showHealth("bad", "Not saving", `Changes are not being saved: ${status.problem}`);
   else if (status.down) showHealth("bad", `${count(status.down, "camera")} down`);
+  else if (broken.length) showHealth("bad", `${count(broken.length, "link")} down`, broken.map(fault).join(" "));
   else if (status.states.stalled) showHealth("warn", `${count(status.states.stalled, "camera")} silent`);
   else if (status.states.connecting) showHealth("warn", `${count(status.states.connecting, "camera")} connecting`);
   else showHealth("good", "Healthy");
@@ -38,6 +40,7 @@ function showHealth(level, text, problem = "") {
   $("problem").hidden = !problem;
 }
 
+const fault = (link) => `${link.name}: ${link.problem}. ${number(link.dropped)} dropped.`;
 const recent = () => history.at(-RECENT) ?? history[0];
 const change = (field) => history.at(-1)[field] - recent()[field];
 const milliseconds = (seconds) => number(1000 * seconds, seconds < 0.1 ? 1 : 0);

@@ -1,0 +1,1 @@
+"""Alerts as signed JSON to the user's own addresses."""

@@ -1,0 +1,75 @@
+"""Runs the announcer on the service's loop, and hands its alerts to subscribers and outputs."""
+
+import logging
+import time
+from typing import NamedTuple
+
+from streamreid.alerts.announcer import Announcer
+from streamreid.alerts.herald import Herald
+from streamreid.alerts.settings import AlertSettings
+from streamreid.identity.people import People
+from streamreid.service.logbook import Logbook
+from streamreid.service.outbox import Outbox
+from streamreid.service.sockets import Sockets
+from streamreid.visits.drawn import DrawnPlaces
+
+_log = logging.getLogger("streamreid")
+
+
+class InView(NamedTuple):
+    """Someone who has arrived in a camera, and has not left it."""
+
+    camera: str
+    identity: int
+    name: str | None
+    zones: list[str]
+    first: float
+    last: float
+
+
+class Situation(NamedTuple):
+    """What the alerts until now add up to."""
+
+    in_view: list[InView]
+    names: dict[int, str]
+    zones: dict[str, list[str]]
+    """All of them, by camera."""
+
+
+class AlertDesk:
+    def __init__(
+        self, settings: AlertSettings, people: People, logbook: Logbook, places: DrawnPlaces, sockets: Sockets
+    ) -> None:
+        self._places, self._sockets = places, sockets
+        names = {number: name for number, name in people.names().items() if name}
+        self._herald = Herald(sockets.epoch, names, logbook.highest_number)
+        self._announcer = logbook.recorder.follower = Announcer(settings, self._herald, time.monotonic, time.time)
+        self._announcer.resume(logbook.carry(self._announcer.pack), lambda identity: identity in people)
+        self._outboxes: list[Outbox] | None = None
+        zones = {f"{camera}/{zone}" for camera, shapes in places.all.zones.items() for zone in shapes}
+        for place in settings.stay_limits:
+            if "/" in place and place not in zones:
+                _log.warning("[alerts] has a stay limit for %r, but there is no such zone yet", place)
+
+    def open(self, outboxes: list[Outbox]) -> None:
+        """Alerts are held until this is called, so that no output misses the first."""
+        self._outboxes = outboxes
+
+    def keep_time(self) -> None:
+        self._announcer.note_silence()
+        self.publish()
+
+    def publish(self) -> None:
+        if self._herald.said and self._outboxes is not None:
+            alerts = self._herald.take()
+            self._sockets.publish([], alerts)
+            for outbox in self._outboxes:
+                outbox.put(alerts)
+
+    def situation(self) -> Situation:
+        in_view = [
+            InView(each.camera, each.verdict.identity, each.name, each.entered, each.first, each.last)
+            for each in self._announcer.present()
+        ]
+        zones = {camera: list(shapes) for camera, shapes in self._places.all.zones.items()}
+        return Situation(in_view, dict(self._herald.names), zones)
