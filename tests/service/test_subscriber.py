@@ -79,4 +79,5 @@ def test_a_plain_sub_socket_is_greeted(server):
             "epoch": welcome["epoch"],
             "seq": 0,
             "events": [],
+            "alerts": [],
         }
