@@ -2,7 +2,7 @@
 
     python home_assistant_core.py FOLDER PORT
 
-It needs Home Assistant's own Python. FOLDER holds automations.yaml. Each line of standard input asks for a line of JSON.
+It needs Home Assistant's own Python. FOLDER holds automations.yaml. Each line of input asks for a line of JSON.
 """
 
 import asyncio

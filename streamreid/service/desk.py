@@ -65,6 +65,9 @@ class Desk:
                 pairs = [(one, *each) for one in chances for each in chances[one].items()]
                 found = [Duplicate(people.get(one), people.get(other), chance) for one, other, chance in pairs]
                 answer(protocol.Duplicates(found, id=request.id))
+            case protocol.GetConfidence(identity, camera, track_id):
+                chance = people.confidence(identity, camera, track_id) if identity in people else None
+                answer(protocol.ConfidenceIs(chance, id=request.id))
             case protocol.Search() | protocol.Enroll():
                 self._describe(request, answer)
             case protocol.EnrollTrack(name, camera, track_id):

@@ -66,6 +66,10 @@ class Manager(ABC):
         """The number that an identity has now: another's if it was merged, and else its own."""
         return self._ask(protocol.GetCurrent(_plain(identity))).identity
 
+    def confidence(self, identity: int, camera: str, track_id: TrackId) -> float | None:
+        """The present chance that a track was this person; None if the gallery no longer holds it as theirs."""
+        return self._ask(protocol.GetConfidence(_plain(identity), camera, _plain(track_id))).confidence
+
     def search(
         self,
         pictures: Iterable[np.ndarray] | np.ndarray,

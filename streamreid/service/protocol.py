@@ -115,6 +115,12 @@ class GetDuplicates(Message, tag="get_duplicates"):
     identities: Annotated[list[Number], Meta(max_length=EXAMINED)]
 
 
+class GetConfidence(Message, tag="get_confidence"):
+    identity: Number
+    camera: Label
+    track_id: TrackId
+
+
 class GetVisits(Message, tag="get_visits"):
     """One page of the visits that touch a span, in the order of their `first` and `id`."""
 
@@ -307,6 +313,10 @@ class Duplicates(Message):
     duplicates: list[Duplicate]
 
 
+class ConfidenceIs(Message, tag="confidence"):
+    confidence: float | None
+
+
 class Visits(Message):
     visits: list[Visit]
 
@@ -355,10 +365,10 @@ class Events(Message):
 
 Tracking = Frame | Crops | End | SetState
 Consulting = GetVisits | GetChanges | GetReport | GetCurrent | GetPlaces
-Reading = GetSnapshot | GetStats | GetPeople | GetPerson | Search | GetDuplicates | Consulting
+Reading = GetSnapshot | GetStats | GetPeople | GetPerson | Search | GetDuplicates | GetConfidence | Consulting
 Changing = Enroll | EnrollTrack | Rename | Merge | Forget | Detach | KeepApart | SetPlaces
 Request = Hello | Tracking | Reading | Changing
-_Found = People | Matches | Duplicates | Visits | ChangesAre | ReportIs | PlacesAre
+_Found = People | Matches | Duplicates | ConfidenceIs | Visits | ChangesAre | ReportIs | PlacesAre
 Reply = Welcome | Want | Decisions | Shed | Snapshot | Stats | _Found | Done | Error
 
 

@@ -211,3 +211,9 @@ def test_automatic_samples_reach_the_disk_unasked(tmp_path):
         service.start()
         assert [person.identity for person in client.people()] == [before.identity]
         assert client.enroll("Bo", portrait(2)) > before.identity
+
+
+def test_the_present_confidence_of_a_track_is_given_only_for_its_own_person(client):
+    one, other = (decision.identity for decision in walk(client, [1, 2]))
+    assert client.confidence(one, "door", 1) == 1
+    assert [client.confidence(identity, "door", 1) for identity in (other, 999)] == [None, None]
