@@ -2,7 +2,8 @@
 
     python -m benchmarks.home_assistant PYTHON
 
-PYTHON is an interpreter that has the packages homeassistant and paho-mqtt. Everything stays on loopback.
+PYTHON is an interpreter that has the packages homeassistant, paho-mqtt and aiohasupervisor.
+Everything stays on loopback.
 """
 
 import json
@@ -46,6 +47,7 @@ def main(python: str, folder: Path, stack: ExitStack) -> None:
     broker = Mosquitto(folder).start()
     stack.callback(broker.kill)
     (folder / "automations.yaml").write_text(re.search(r"```yaml\n(.*?)```", _PAGE.read_text(), re.DOTALL)[1])
+    (folder / "configuration.yaml").write_text("automation: !include automations.yaml")
     zone = "[zones.door]\nporch = [[0, 0], [0.33, 0], [0.33, 1], [0, 1]]"
     (folder / "site.toml").write_text(f"[mqtt]\nport = {broker.port}\n{zone}")
     service = stack.enter_context(Service(folder / "state", "--config", folder / "site.toml"))

@@ -2,7 +2,7 @@
 
     python home_assistant_core.py FOLDER PORT
 
-It needs Home Assistant's own Python. FOLDER holds automations.yaml. Each line of input asks for a line of JSON.
+It needs Home Assistant's own Python. FOLDER holds configuration.yaml. Each line of input asks for a line of JSON.
 """
 
 import asyncio
@@ -24,7 +24,7 @@ async def main(folder: str, port: int) -> None:
     await bootstrap.async_load_base_functionality(hass)
     for unused in ("http", "file_upload"):  # MQTT needs them only for its set-up form, and this way no port is opened
         hass.config.components.add(unused)
-    config = {"automation": load_yaml(f"{folder}/automations.yaml")}
+    config = load_yaml(f"{folder}/configuration.yaml")
     for component in ("persistent_notification", "mqtt"):
         assert await async_setup_component(hass, component, config), component
     if not hass.config_entries.async_entries("mqtt"):

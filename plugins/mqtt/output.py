@@ -19,6 +19,7 @@ from streamreid_plugins.mqtt.site import Camera, Survey
 from streamreid_plugins.mqtt.topics import Topics
 
 _LEAST, _MOST = 0.2, 1.0  # seconds between two updates of the state
+_FINISH = 0.3  # seconds for the last update
 _SHARE = 0.02  # of the time, which is all that updates may take from the frames
 
 
@@ -39,12 +40,14 @@ class Mqtt:
         self._survey, self._composer = Survey(host.view), Composer(topics, settings.discovery)
         self._retained, self._run = Retained(self._broker), secrets.token_hex(8).encode()
         self._stopping, self._changed, self._shared = host.stopping, threading.Event(), False
+        self._finished = threading.Event()
         self._outbox = host.output(self._status, self._deliver, self._note)
         host.run(self._state_status, self._keep_state)
         self._broker.start()
 
     def close(self) -> None:
         self._changed.set()
+        self._finished.wait(_FINISH)
         self._broker.close()
 
     def _note(self, alert: Alert) -> bool:
@@ -104,3 +107,6 @@ class Mqtt:
                 )
             else:
                 self._state_status.recover()
+        if self._broker.connected:  # someone may just have been forgotten
+            self._retained.match(self._wanted, last=True)
+        self._finished.set()

@@ -28,11 +28,14 @@ class Retained:
         with self._lock:
             self._held = dict.fromkeys(self._held)
 
-    def match(self, compose: Callable[[], Messages]) -> None:
+    def match(self, compose: Callable[[], Messages], last: bool = False) -> None:
+        """Unless this is the `last` round, entities go a round before their state: an empty one is an error to them."""
         with self._lock:
             found = list(self._held)  # what is found later may alter what is wanted, so it waits for the next round
         wanted = compose()
-        changes = [(topic, b"") for topic in found if topic not in wanted]
+        stale = [topic for topic in found if topic not in wanted]
+        entities = [] if last else [topic for topic in stale if topic.endswith("/config")]
+        changes = [(topic, b"") for topic in entities or stale]
         with self._lock:
             for topic, _ in changes:
                 self._held.pop(topic, None)

@@ -81,8 +81,12 @@ def test_topics_of_the_forgotten_and_renamed_are_cleared_even_after_an_absence(s
     eventually(lambda: sum("/people/" in topic for topic in retained(mosquitto)) == 3)
     shapes = r"streamreid/(people/[\w-]+|cameras/[\w-]+(/zones/mat)?|status|visitors)|homeassistant(/[\w-]+){3}/config"
     assert all(re.fullmatch(shapes, topic) for topic in retained(mosquitto))
-    server.view.forget(odd)
-    eventually(lambda: "{{ 1 }}" not in str(retained(mosquitto)))
+    with Listener(mosquitto.port) as listener:
+        server.view.forget(odd)
+        eventually(lambda: sum(not payload for _, payload, _ in listener.messages) == 3)
+        cleared = [topic.split("/")[0] for topic, payload, _ in listener.messages if not payload]
+    assert cleared == ["homeassistant", "homeassistant", "streamreid"]
+    assert "{{ 1 }}" not in str(retained(mosquitto))
     door.empty()
     server.stop()
     assert retained(mosquitto)["streamreid/status"] == "offline"

@@ -6,9 +6,11 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
+from importlib.util import find_spec
 
 import pytest
 
+from benchmarks.mosquitto import Listener
 from benchmarks.service_rig import Service
 from benchmarks.webhook_sink import Sink
 from streamreid.alerts import announcer
@@ -117,6 +119,19 @@ def test_a_log_from_before_alerts_is_read_and_upgraded_whole(site, tmp_path):
     with read_folder(tmp_path / "state") as reader:
         assert list(reader.visits()) == visits
     assert site().view.visits() == visits != []
+
+
+@pytest.mark.skipif(not find_spec("ray"), reason="needs the ray extra")
+def test_alerts_and_their_secrets_reach_a_ray_cluster_s_owner(tmp_path, mosquitto):
+    with Sink() as sink, Listener(mosquitto.port, "streamreid/events") as listener:
+        (tmp_path / "url").write_text(sink.url)
+        (path := tmp_path / "site.toml").write_text(f"[mqtt]\nport = {mosquitto.port}\n[[webhooks]]\nurl.file = 'url'")
+        with Service(tmp_path / "state", "--config", path, "--ray", "local", "--workers", 1) as service:
+            Door(service).show([1])
+            eventually(lambda: sink.posts and listener.messages)
+            assert service.stop() == 0
+    assert sink.alerts[0]["kind"] == "arrived"
+    assert listener.messages[0][1] == sink.posts[0].body
 
 
 def test_a_third_party_s_output_has_a_table_of_its_own(installed, tmp_path, monkeypatch):  # noqa: F811
