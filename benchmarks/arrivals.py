@@ -53,6 +53,10 @@ class Announcing(Recorder):
             if decision.status == "confirmed":
                 self._confirmed.setdefault((plan.camera, decision.track_id, decision.identity), plan.timestamp)
         super().record(plan, size, decisions)
+
+    def apply(self, events) -> None:
+        super().apply(events)
+        self.follower.look()
         self.collect()
 
     def wait(self, seconds: float) -> None:

@@ -23,6 +23,7 @@ class Announcer:
     ) -> None:
         self._settings, self._herald, self._clock, self._date = settings, herald, clock, date
         self._lookouts: dict[str, Lookout] = {}
+        self._due: dict[str, Lookout] = {}
 
     def present(self) -> list[Arrival]:
         return [arrival for lookout in self._lookouts.values() for arrival in lookout.present]
@@ -38,7 +39,13 @@ class Announcer:
             self._lookout(arrival.camera).resume(arrival, _RETURN if recent else None)
 
     def note_frame(self, camera: Camera) -> None:
-        self._lookout(camera.name).note_frame(camera, self._clock())
+        if (lookout := self._lookout(camera.name)).note_frame(camera, self._clock()):
+            self._due[camera.name] = lookout
+
+    def look(self) -> None:
+        """Call it soon after each frame. It is apart from `note_frame` so that the frame's decisions can leave first."""
+        while self._due:
+            self._due.popitem()[1].look()
 
     def note_crossing(self, camera: Camera, step: Seen) -> None:
         self._lookout(camera.name).note_crossing(camera, step)

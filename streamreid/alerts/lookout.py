@@ -20,7 +20,7 @@ from streamreid.visits.steps import NOBODY, Revised, Seen
 from streamreid.visits.stretches import GAP, Track
 
 # All in seconds. Two looks and one hold must fit in the second within which a confirmation is announced.
-LOOK = 0.15  # between two looks at the tracks
+_LOOK = 0.15  # between two looks at the tracks
 _HOLD = 0.45  # for which a confirmation, its loss, or a step into a zone must stand
 _WAIT = 2.0  # for which a track may be confirmed before it arrives without that, and for which a new guess must stand
 _FLICKER = 0.5  # in view, under which a track is nobody's arrival
@@ -55,7 +55,8 @@ class Lookout:
         else:
             self._patience = patience
 
-    def note_frame(self, camera: Camera, now: float) -> None:
+    def note_frame(self, camera: Camera, now: float) -> bool:
+        """Whether a `look` is due."""
         step = camera.timestamp - self._timestamp
         step = 0.0 if step == inf else step if step > 0 else now - self._heard  # a clock may stand still, or go back
         if step > self._patience:
@@ -65,15 +66,16 @@ class Lookout:
             self._frames = 0
         self._camera, self._step, self._heard, self._timestamp = camera, step, now, camera.timestamp
         self._patience = max(self._settings.leave_after, camera.timeout if camera.timeout > TIMEOUT else 0.0)
-        if self._clock - self._looked >= LOOK:
-            self._looked = self._clock
-            self._follow(camera)
-            self._judge(self._clock)
+        return self._clock - self._looked >= _LOOK
+
+    def look(self) -> None:
+        self._looked = self._clock
+        self._follow()
+        self._judge(self._clock)
 
     def note_silence(self, now: float) -> None:
-        if now - self._heard >= LOOK and not self.idle:
-            if self._camera:
-                self._follow(self._camera)
+        if now - self._heard >= _LOOK and not self.idle:
+            self._follow()
             self._judge(self._clock + now - self._heard)
 
     def note_crossing(self, camera: Camera, step: Seen) -> None:
@@ -87,7 +89,7 @@ class Lookout:
             live.latest_from = since
             return
         verdict = Verdict(step.identity, step.confirmed and step.identity != NOBODY, None, step.confidence)
-        for arrival in (*self.present, *self._past.get(step.previous, ())):
+        for arrival in (*self.present, *self._past.pop(step.previous, ())):
             revised = False
             for piece in arrival.pieces:
                 middle = (max(piece.first, piece.verdict_from) + piece.last) / 2
@@ -95,8 +97,8 @@ class Lookout:
                 if meant and piece.verdict.identity == step.previous:
                     piece.verdict, piece.latest, revised = verdict, verdict, True
             if revised and arrival.gone:
-                self._past[step.previous].remove(arrival)
                 self._restate(arrival, arrival.weighed())
+            if arrival.gone:
                 self._remember(arrival)
 
     def merge(self, source: int, target: int) -> None:
@@ -129,8 +131,10 @@ class Lookout:
                 piece.verdict = piece.latest = Verdict()
                 piece.began, piece.since, piece.first = self._clock, self._clock, piece.last
 
-    def _follow(self, camera: Camera) -> None:
+    def _follow(self) -> None:
         """Bring the pieces up to the latest frame."""
+        if (camera := self._camera) is None:
+            return
         clock, offset = self._clock, camera.dates.offset
         for trail in camera.trails.values():
             if trail.frame > self._frames:
@@ -157,7 +161,7 @@ class Lookout:
         if piece and piece.trail is not trail:  # the engine has begun it anew, but to the tracker it is one body
             piece.trail, piece.latest_from = trail, last
         elif piece is None:
-            age = trail.last - trail.began if trail.last - trail.began <= LOOK + self._step else 0.0
+            age = trail.last - trail.began if trail.last - trail.began <= _LOOK + self._step else 0.0
             piece = Piece(trail.track, trail, last - age, last, self._clock - age, self._clock, Verdict(), self._clock)
             self._pieces[trail.track] = piece
         return piece

@@ -60,6 +60,7 @@ class AlertDesk:
         self.publish()
 
     def publish(self) -> None:
+        self._announcer.look()
         if self._herald.said and self._outboxes is not None:
             alerts = self._herald.take()
             self._sockets.publish([], alerts)

@@ -63,8 +63,11 @@ class Config(Struct, frozen=True):
     alerts: AlertSettings = AlertSettings()
 
 
-def read_config(path: Path | None, **options: Any) -> Config:
-    """The settings file's. Options that are not None replace the values of its `[service]` table."""
+def read_config(path: Path | None, *, serving: bool = True, **options: Any) -> Config:
+    """The settings file's. Options that are not None replace the values of its `[service]` table.
+
+    Unless it is for `serving`, the integrations are left out, so their secrets need not be at hand.
+    """
     given = {name: value for name, value in options.items() if value is not None}
     return Config(
         replace(read_table(path, "service", ServiceSettings), **given),
@@ -72,7 +75,7 @@ def read_config(path: Path | None, **options: Any) -> Config:
         read_table(path, "visits", VisitSettings),
         read_places(path),
         camera_names(path),
-        read_integrations(path),
+        read_integrations(path) if serving else {},
         read_table(path, "alerts", AlertSettings),
     )
 

@@ -49,7 +49,6 @@ class Stage(arrivals.Announcing):
 
     def tell(self, *events):
         self.apply(events)
-        self.collect()
         return self
 
     def said(self, *fields):

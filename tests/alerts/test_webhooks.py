@@ -140,6 +140,11 @@ def test_bad_settings_are_refused_with_their_cause_and_no_secret(tmp_path, text,
     assert "hush" not in str(refusal.value)
 
 
+def test_only_a_service_needs_the_secrets(tmp_path):
+    (path := tmp_path / "site.toml").write_text("[[webhooks]]\nurl = { env = 'NO_SUCH_VARIABLE' }")
+    assert read_config(path, serving=False).integrations == {}
+
+
 def test_settings_show_no_secret(tmp_path):
     text = "[mqtt]\nusername = 'me'\npassword = 'hush'\n[[webhooks]]\nurl = 'http://host/hush'\nheaders.a = 'hush'"
     (path := tmp_path / "site.toml").write_text(text)
