@@ -67,8 +67,11 @@ class RtspCamera:
 
     PASSWORD = "sesame-42"
 
-    def __init__(self, folder: Path, draw: Callable[[int], np.ndarray] = lambda number: scene(number)[0]) -> None:
-        self.draw = draw
+    def __init__(
+        self, folder: Path, draw: Callable[[int], np.ndarray] = lambda number: scene(number)[0], coding: str = ""
+    ) -> None:
+        """`coding` holds options of ffmpeg that replace the usual ones."""
+        self.draw, self._coding = draw, coding
         self.captured: list[float] = []
         """When each frame was handed to the encoder, on the wall clock."""
         self.port = free_port()
@@ -91,7 +94,7 @@ class RtspCamera:
         height, width = self.draw(0).shape[:2]
         command = (
             f"ffmpeg -loglevel quiet -f rawvideo -pix_fmt bgr24 -s {width}x{height} -r {FPS} -i - -threads 1 "
-            f"-c:v libx264 -preset ultrafast -tune zerolatency -pix_fmt yuv420p -g {FPS // 2} "
+            f"-c:v libx264 -preset ultrafast -tune zerolatency -pix_fmt yuv420p -g {FPS // 2} {self._coding} "
             f"-f rtsp -rtsp_transport tcp rtsp://127.0.0.1:{self.port}/door"
         )
         self._encoder = subprocess.Popen(command.split(), stdin=subprocess.PIPE)

@@ -1,28 +1,39 @@
-"""What `replay` and `feed` add to the cost of decoding a video, in CPU time. It needs ffmpeg on PATH.
+"""What video costs, as ratios of CPU time in one run on one thread. It needs ffmpeg on PATH, and takes three minutes.
 
-python -m benchmarks.decoding VIDEO TRACKS
+python -m benchmarks.decoding VIDEO TRACKS [--detector NAME|FILE]
 
-Decoding is reading every frame as BGR, at the same pace. Start-up is left out, and so is the service for `feed`.
+The video is streamed as it is, and as a camera would code it. The still scene is its first frame under sensor noise,
+blurred and upside down so that the detector finds nobody. OpenCV reads the same live stream.
+Start-up is left out, and so is the service for live cameras.
 """
 
+import logging
+import os
 import subprocess
-import sys
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
+
+import cv2
+import typer
 
 from benchmarks.camera_rig import free_port
 from benchmarks.service_rig import Service
-from streamreid import Engine
+from streamreid import Engine, models
 from streamreid.cameras.feed.camera import CameraFeed
-from streamreid.cameras.feed.live import connect
 from streamreid.cameras.feed.settings import CameraSettings
 from streamreid.cameras.video import open_video
 from streamreid.replay.recording import load_recording
 from streamreid.replay.run import run_replay
+from streamreid_plugins.trackers.yolo import YoloDetector
+
+_CAMERA = "-c:v libx264 -preset veryfast -bf 0 -g 60 -sc_threshold 0 -b:v 4M -maxrate 4M -bufsize 4M -pix_fmt yuv420p"
+_STILL = "-vf select=eq(n\\,0),vflip,gblur=sigma=6,loop=-1:1,noise=alls=6:allf=t -t 12"
+_WHOLE, _QUIET = (0, 60), (4, 11)  # seconds of the stream; by 4 the buffer has filled and the detector has settled
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -31,20 +42,23 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     return time.process_time() - began
 
 
-def decode(location: str, paced: bool = False, convert: bool = True) -> None:
-    video = connect("baseline", lambda: open_video(location), threading.Event())
-    assert video
-    due = time.monotonic()
-    with closing(video):
-        while video.grab():
-            if convert:
-                video.retrieve()
-            due += paced / video.fps
-            time.sleep(max(0, due - time.monotonic()))
+def opencv(video: Path | str, then: Callable = lambda image: None, most: int = 10**9) -> float:
+    """CPU seconds a frame."""
+    capture, frames = cv2.VideoCapture(str(video), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1]), 0
+    began = time.process_time()
+    while frames < most and (image := capture.read()[1]) is not None:
+        then(image)
+        frames += 1
+    return (time.process_time() - began) / frames
+
+
+def coded(video: Path, options: str, target: Path) -> Path:
+    subprocess.run(["ffmpeg", "-nostdin", "-loglevel", "error", "-i", video, *options.split(), target], check=True)
+    return target
 
 
 @contextmanager
-def streamed(video: str) -> Iterator[str]:
+def streamed(video: Path) -> Iterator[str]:
     """The video's own packets as a live stream on loopback."""
     url = f"tcp://127.0.0.1:{free_port()}"
     command = ["ffmpeg", "-loglevel", "quiet", "-re", "-i", video, "-c", "copy", "-f", "mpegts", f"{url}?listen"]
@@ -54,50 +68,71 @@ def streamed(video: str) -> Iterator[str]:
         server.kill()
 
 
-def feed(location: str, tracks: Path) -> float:
-    rows = len(tracks.read_text().splitlines())
-    stop, decided = threading.Event(), []
+@contextmanager
+def piped(rows: bytes) -> Iterator[str]:
+    """The path of a pipe that gives the rows and stays open."""
+    source, sink = os.pipe()
+    with open(source, "rb"), open(sink, "wb", buffering=0) as writer:
+        threading.Thread(target=writer.write, args=(rows,), daemon=True).start()
+        yield f"/dev/fd/{source}"
+
+
+def live(video: Path, address: str, span: tuple[float, float], **settings: str) -> tuple[float, int]:
+    """CPU seconds a frame in a `span` of the stream's seconds, and the most bytes that the buffer held."""
+    with closing(open_video(str(video))) as source:
+        first, frames = round(span[0] * source.fps), min(span[1] * source.fps, len(source.times()) - 10)
+    stop, undecided, most, start = threading.Event(), [], 0, None
 
     def count(result) -> None:
-        decided.extend(result.decisions)
-        if len(decided) == rows:
-            stop.set()
+        undecided.extend(decision for decision in result.decisions if decision is None or decision.stale)
 
-    with tempfile.TemporaryDirectory() as state, Service(Path(state)) as service:
-        camera = CameraFeed("camera", CameraSettings(location, str(tracks)), service.address, sinks=[count])
-        seconds = cpu_seconds(lambda: camera.run(stop))
-    if left := rows - sum(decision is not None for decision in decided):
-        print(f"{left} of {rows} rows got no decision, so the next figure is too low")
-    return seconds
-
-
-def main(video: str, tracks: Path) -> None:
-    recording = load_recording("camera", video, tracks)
-
-    def report(name: str, seconds: float, decoding: float) -> None:
-        own, base = (1000 * value / len(recording.times) for value in (seconds, decoding))
-        print(f"{name:<22}{own:6.2f} ms a frame against {base:6.2f} ms: {own / base - 1:+.0%}", flush=True)
-
-    def replay() -> float:
-        engine = Engine()
-        engine.warm_up()
-        return cpu_seconds(lambda: run_replay(engine, [load_recording("camera", video, tracks)]))
-
-    print(f"{recording.size[0]}x{recording.size[1]}, {len(recording.times)} frames")
-    ways = (
-        replay,
-        lambda: cpu_seconds(lambda: decode(video)),
-        lambda: cpu_seconds(lambda: decode(video, convert=False)),
-    )
-    replayed, decoded, grabbed = map(min, zip(*([way() for way in ways] for _ in range(3)), strict=True))
-    report("replay", replayed, decoded)
-    report("  against no BGR", replayed, grabbed)
-    report("feed, a file", feed(video, tracks), cpu_seconds(lambda: decode(video, paced=True)))
     with streamed(video) as url:
-        live = feed(url, tracks)
-    with streamed(video) as url:
-        report("feed, a live stream", live, cpu_seconds(lambda: decode(url)))
+        camera = CameraFeed("camera", CameraSettings(url, **settings), address, sinks=[count])
+        (thread := threading.Thread(target=camera.run, args=(stop,))).start()
+        while thread.is_alive() and not (camera.frames and camera.frames.count >= frames):
+            if camera.frames and not start and camera.frames.count >= first:
+                start = time.process_time(), camera.frames.count if first else 0
+            most = max(most, camera.frames.nbytes if camera.frames else 0)
+            time.sleep(0.25 if start else 0.01)
+        seconds = (time.process_time() - start[0]) / (camera.frames.count - start[1])
+        stop.set()
+        thread.join()
+    if undecided:
+        print(f"{len(undecided)} rows got no decision, so the next figure is too low")
+    return seconds, most
+
+
+def report(name: str, seconds: float, yardstick: float, buffer: int | None = None) -> None:
+    held = "" if buffer is None else f"{buffer / 1e6:.1f}"
+    print(f"| {name} | {1e3 * seconds:.2f} | {1e3 * yardstick:.2f} | {seconds / yardstick:.2f} | {held} |", flush=True)
+
+
+def main(video: Path, tracks: Path, detector: str = models.DEFAULT_DETECTOR) -> None:
+    cv2.setNumThreads(1)
+    logging.getLogger("streamreid").setLevel(logging.ERROR)
+    weights = models.detector_file(detector)
+    print("| | ms a frame | OpenCV's read, ms | Ratio | Buffer, MB |\n|---|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as name, Service(Path(name, "state")) as service:
+        feed, camera = partial(live, address=service.address), coded(video, _CAMERA, Path(name, "camera.mp4"))
+        for coding, file in (("as it is", video), ("as a camera", camera)):
+            with streamed(file) as url:
+                read = opencv(url)
+            for who, span, rows in (("nobody", _QUIET, b""), ("the crowd", _WHOLE, tracks.read_bytes())):
+                with piped(rows) as pipe:
+                    seconds, buffer = feed(file, span=span, tracks=pipe)
+                report(f"Live, piped tracker, {who}; {coding}", seconds, read, buffer)
+        (engine := Engine()).warm_up()
+        recording = load_recording("camera", str(video), tracks)
+        seconds = cpu_seconds(partial(run_replay, engine, [recording])) / len(recording.times)
+        report("replay of the file, with the engine", seconds, opencv(video))
+        still = coded(video, f"{_STILL} {_CAMERA}", Path(name, "still.mp4"))
+        for scene, file in (("a still scene", still), ("the crowd", camera)):
+            detect = YoloDetector(weights)
+            with streamed(file) as url:
+                every = opencv(url, detect, most=200)
+            seconds, _ = feed(file, span=_QUIET, detector=str(weights))
+            report(f"Live, our detector, {scene}; against read and detect", seconds, every)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    typer.run(main)

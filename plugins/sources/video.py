@@ -12,12 +12,15 @@ import numpy as np
 
 from streamreid.cameras.passwords import shown
 from streamreid.errors import InputError
+from streamreid.inputs.lazy_image import LazyImage
 from streamreid.inputs.video import Unreachable, believable_rate
-from streamreid_plugins.sources.decoding import Converter, decode, read_packets
+from streamreid_plugins.sources.decoding import Pictures, read_packets
 from streamreid_plugins.sources.packets import frame_stamps
+from streamreid_plugins.sources.tape import STRETCH_BYTES, TapedImage
 
 _TIMEOUT = 5.0  # seconds of silence after which a camera counts as lost
-_LIVE_THREADS, _MOST_THREADS = 2, 16  # each decoding thread holds a frame back
+_MOST_THREADS = 16
+_ONE_THREAD_PIXELS = 1920 * 1088  # a larger live picture gets a second decoding thread, which holds a frame back
 _STAMPED = ("rtsp", "rtmp", "srt")  # Motion JPEG has no clock, and FFmpeg makes one up
 _HOST = re.compile(r"[^:]+://([^/?#]*@)?(\[[^\]]*\]|[^:/?#@]*)(:\d*)?([/?#].*)?", re.DOTALL)
 _RTSP = {"rtsp_flags": "prefer_tcp", "allowed_media_types": "video"}  # over UDP, lost packets smear the picture
@@ -36,13 +39,13 @@ class Capture:
         seconds = (self._container.duration or 0) / av.time_base
         is_download = is_url and location.lower().startswith("http") and max(stream.frames, seconds * self.fps) > 1.5
         self.live = not is_download and not os.path.isfile(location)
-        decoder = stream.codec_context
-        decoder.thread_type = "AUTO"
-        decoder.thread_count = min(cv2.getNumThreads(), _LIVE_THREADS if self.live else _MOST_THREADS)
+        large = stream.codec_context.width * stream.codec_context.height > _ONE_THREAD_PIXELS
+        threads = min(cv2.getNumThreads(), 1 + large if self.live else _MOST_THREADS)
         packets = read_packets(self._container, stream, _TIMEOUT if self.live else math.inf)
-        self._frames = decode(decoder, packets)
-        self._frame: av.VideoFrame | None = None
-        self._convert: Converter | None = None
+        self._pictures = iter(Pictures(stream, packets, threads))
+        self._image: LazyImage | None = None
+        self._pts: int | None = None
+        self._tick = float(stream.time_base or 0) if self._location.lower().startswith(_STAMPED) else None
 
     @staticmethod
     def recognises(location: str) -> int:
@@ -50,10 +53,7 @@ class Capture:
 
     @property
     def stamp(self) -> float | None:
-        frame = self._frame
-        if frame is None or frame.pts is None or not self._location.lower().startswith(_STAMPED):
-            return None
-        return float(frame.pts * (self._container.streams.video[0].time_base or 0))
+        return None if self._pts is None or self._tick is None else self._pts * self._tick
 
     def times(self) -> Sequence[float]:
         """Not from the file's header, which can be wrong about its length and its rate."""
@@ -66,21 +66,22 @@ class Capture:
         return times
 
     def grab(self) -> bool:
-        self._frame = next(self._frames, None)
-        if self._frame and not self._convert:
-            self._convert = Converter(self._frame)
-        return self._frame is not None
+        self._image, self._pts = next(self._pictures, (None, None))
+        # Where key frames are very far apart, decode before the packets that a later frame builds on are dropped.
+        if not self.live and isinstance(self._image, TapedImage) and self._image.undecoded()[1] > STRETCH_BYTES / 2:
+            self._image.catch_up()
+        return self._image is not None
 
     def retrieve(self) -> np.ndarray:
-        if self._frame and self._convert:
-            try:
-                return self._convert(self._frame)
-            except av.FFmpegError:
-                pass
-        raise Unreachable(f"cannot decode a frame of {shown(self._location)}")
+        return self.lazy_image().whole()
+
+    def lazy_image(self) -> LazyImage:
+        if self._image is None:
+            raise Unreachable(f"cannot decode a frame of {shown(self._location)}")
+        return self._image
 
     def close(self) -> None:
-        self._frames = iter(())
+        self._pictures = iter(())
         self._container.close()
 
 

@@ -5,6 +5,7 @@ import numpy as np
 
 _HEIGHT = 288  # pixels; larger frames are shrunk to this
 _MEMORY = 60.0  # seconds; what stands still for a tenth of this joins the background
+_LONGEST_STEP = 0.5  # seconds that one picture may count for
 _SHORTEST = 0.07  # of the frame's height
 _NARROWEST, _WIDEST = 0.2, 0.9  # width over height
 _LEAST_FILLED = 0.25  # of a person's box
@@ -20,14 +21,17 @@ class MotionDetector:
         # Against OpenCV's 16 and 0.5: less of a codec's noise is taken for motion, and less clothing for shadow.
         self._background = cv2.createBackgroundSubtractorMOG2(varThreshold=30)
         self._background.setShadowThreshold(0.7)
-        self._rate = min(0.5, 1 / (_MEMORY * fps))  # OpenCV's own rate starts so high that walkers fade into the ground
+        self._period, self._time = 1 / fps, 0.0
         self._age = 0.0
         self._previous: np.ndarray | None = None
 
-    def __call__(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, image: np.ndarray, timestamp: float) -> tuple[np.ndarray, np.ndarray]:
+        seconds, self._time = self._period if self._previous is None else timestamp - self._time, timestamp
+        # OpenCV's own rate starts so high that walkers fade into the ground. After a pause, whoever ended it is new.
+        rate = min(0.5, min(seconds, max(self._period, _LONGEST_STEP)) / _MEMORY)
         scale = max(1.0, image.shape[0] / _HEIGHT)
         small = cv2.resize(image, (max(1, round(image.shape[1] / scale)), round(image.shape[0] / scale)))
-        moving = (self._background.apply(small, learningRate=self._rate) == 255).astype(np.uint8)  # shadows are 127
+        moving = (self._background.apply(small, learningRate=rate) == 255).astype(np.uint8)  # shadows are 127
         if moving.mean() > _LIGHT_CHANGED:
             self._background.apply(small, learningRate=1)
             moving[:], self._age = 0, 0.0
@@ -40,5 +44,5 @@ class MotionDetector:
             # Whoever was in the first frame leaves a still ghost, until the ground behind them has been learned.
             changed = cv2.absdiff(small, self._previous).max(axis=2) > _CHANGE
             boxes = boxes[np.array([changed[y1:y2, x1:x2].mean() > _LEAST_CHANGED for x1, y1, x2, y2 in boxes], bool)]
-        self._previous, self._age = small, self._age + self._rate
+        self._previous, self._age = small, self._age + rate
         return boxes * scale, np.ones(len(boxes))

@@ -14,6 +14,7 @@ import numpy as np
 from streamreid.cameras.geometry import Geometry, Size
 from streamreid.decisions import TrackId
 from streamreid.errors import InputError
+from streamreid.inputs.lazy_image import Image, Undecodable, thumbnail
 from streamreid.tracks import Row
 
 _WIDTH = 320  # pixels, to which pictures are shrunk
@@ -73,9 +74,12 @@ class Alignment:
     def wants(self, time: float) -> bool:
         return not self.settled and (self._last is None or time - self._last.time >= _APART)
 
-    def add(self, time: float, image: np.ndarray, rows: Sequence[Row]) -> None:
-        """Take a BGR frame that it `wants`. Raises InputError once the boxes are known to be misread."""
-        grey = cv2.cvtColor(cv2.resize(image, self._small, interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2GRAY)
+    def add(self, time: float, image: Image, rows: Sequence[Row]) -> None:
+        """Take a frame that it `wants`. Raises InputError once the boxes are known to be misread."""
+        try:
+            grey = thumbnail(image, self._small)
+        except Undecodable:
+            return
         boxed = {row.track_id: row for row in rows if row.track_id is not None and _has_area(row)}
         last, self._last = self._last, _Sight(time, grey, boxed)
         self._pictures += 1

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+import cv2
 import numpy as np
 
 from streamreid.errors import StreamReidError
@@ -59,9 +60,26 @@ class PackedImage(LazyImage):
     def backlog(self) -> float:
         """The work that this thread has to do to reach it, in frames of 1080p."""
 
+    @property
+    @abstractmethod
+    def avoidable(self) -> bool:
+        """Whether it need never be decoded, unless its own pixels are asked for."""
+
     @abstractmethod
     def catch_up(self) -> None:
         """Do that work now."""
 
 
 Image = np.ndarray | LazyImage
+
+
+def thumbnail(image: Image, size: tuple[int, int]) -> np.ndarray:
+    """The picture in grey, at `size` (width, height)."""
+    pixels = image.brightness() if isinstance(image, LazyImage) else image
+    # INTER_AREA is quick only for a factor of two. With the step before it, each pixel is a mean of up to 16.
+    if pixels.shape[1] > 2 * size[0]:
+        pixels = cv2.resize(pixels, (2 * size[0], 2 * size[1]))
+    small = cv2.resize(
+        pixels, size, interpolation=cv2.INTER_AREA if pixels.shape[1] == 2 * size[0] else cv2.INTER_LINEAR
+    )
+    return small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)

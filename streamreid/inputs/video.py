@@ -19,6 +19,9 @@ class Video(Protocol):
 
     A recording whose frames have numbers of their own may list them, rising, in an attribute `numbers`. A live source
     may set `stamp` to the current frame's seconds on the stream's own clock, by which late frames are dated.
+
+    A source may also have a method `lazy_image`, which gives the current frame as a `LazyImage` that stays good after
+    the next `grab`. It is then called in place of `retrieve`.
     """
 
     live: bool

@@ -1,10 +1,9 @@
 """A recording's pictures, checked against what was found when it was loaded."""
 
-import numpy as np
-
 from streamreid.cameras.passwords import shown
 from streamreid.cameras.video import Cursor, open_video
 from streamreid.errors import InputError
+from streamreid.inputs.lazy_image import Image
 
 
 class Frames:
@@ -13,10 +12,10 @@ class Frames:
         self._video = open_video(video)
         self._cursor = Cursor(self._video, count)
 
-    def image(self, index: int) -> np.ndarray | None:
+    def image(self, index: int) -> Image | None:
         """The frame at an index, which may only rise; None if the video ends just short of it."""
         try:
-            image = self._cursor.image(index)
+            image = self._cursor.lazy_image(index)
         except InputError as error:
             raise InputError(f"{self._name}: {error}") from error
         if image is not None and image.shape[1::-1] != self._size:

@@ -99,7 +99,7 @@ def _opened(
         if source.live:
             raise InputError(f"{shown(video)} is a live source; use `streamreid feed` for it")
         timeline, cursor = Timeline(source, start, counted), Cursor(source)
-        if (first := cursor.image(0)) is None or not timeline.times:
+        if (first := cursor.lazy_image(0)) is None or not timeline.times:
             raise InputError(f"the video {shown(video)} has no frame that can be decoded")
         yield timeline, cursor, (first.shape[1], first.shape[0])
 
@@ -116,7 +116,7 @@ def _placed(rows: list[Row], timeline: Timeline, first_frame: int) -> dict[Place
 
 def _check_alignment(alignment: Alignment, cursor: Cursor, frames: dict[int, list[Row]], times: list[float]) -> None:
     for index in sorted(frames):
-        if alignment.wants(times[index]) and (image := cursor.image(index)) is not None:
+        if alignment.wants(times[index]) and (image := cursor.lazy_image(index)) is not None:
             alignment.add(times[index], image, frames[index])
 
 

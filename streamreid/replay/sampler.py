@@ -7,6 +7,7 @@ import numpy as np
 
 from streamreid import crops
 from streamreid.features.describer import Describer
+from streamreid.inputs.lazy_image import Undecodable
 from streamreid.replay.frames import Frames
 
 
@@ -30,10 +31,13 @@ class FrameDescriber:
         self._frames, self._describer = Frames(video, size, frames), describer
 
     def describe(self, frame: int, regions: np.ndarray, tone: Any) -> Any:
-        """The samples of some regions of the frame at an index, or None if the video ends just short of it."""
+        """The samples of some regions of the frame at an index, or None if it is damaged or just past the end."""
         if (image := self._frames.image(frame)) is None:
             return None
-        return self._describer.describe(crops.cut(image, regions, self._describer.size), tone)
+        try:
+            return self._describer.describe(crops.cut(image, regions, self._describer.size), tone)
+        except Undecodable:
+            return None
 
     def close(self) -> None:
         self._frames.close()

@@ -1,17 +1,19 @@
-"""Gives tracks to recordings that have none, from every frame of their videos."""
+"""Gives tracks to recordings that have none, and a row in every frame, looked at or not."""
 
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
 
-from streamreid.cameras.tracking import Tracking
+from streamreid.cameras.tracking import LOOK, Tracking, between
 from streamreid.replay.frames import Frames
 from streamreid.replay.recording import Recording
+from streamreid.tracks import Row
 
 
 def tracked(recordings: Sequence[Recording], detector: Path | None, on_frame: Callable[[], object]) -> list[Recording]:
@@ -33,11 +35,27 @@ def tracked(recordings: Sequence[Recording], detector: Path | None, on_frame: Ca
 def _track(
     recording: Recording, detector: Path | None, on_frame: Callable[[], object], stop: threading.Event
 ) -> Recording:
-    tracking, rows = Tracking(recording.fps, detector), {}
-    with closing(Frames(recording.video, recording.size, len(recording.times))) as frames:
-        for index, time in enumerate(recording.times):
+    tracking, times = Tracking(recording.fps, detector), recording.times
+    rows: dict[int, list[Row]] = {}
+    with closing(Frames(recording.video, recording.size, len(times))) as frames:
+        for index, time in enumerate(times):
             if stop.is_set() or (image := frames.image(index)) is None:
                 break
-            rows[index] = tracking.rows(image, time)  # even if empty, which says that the tracker looked
+            if (seen := tracking.rows(image, time)) is not None:
+                rows[index] = seen  # even if empty, which says that the tracker looked
             on_frame()
-    return replace(recording, rows=rows)
+    return replace(recording, rows=filled(rows, times))
+
+
+def filled(seen: dict[int, list[Row]], times: Sequence[float]) -> dict[int, list[Row]]:
+    """With rows for the frames between those that were seen. A track begins and ends half way between two of them."""
+    rows = dict(seen)
+    for first, last in pairwise(seen):
+        for index in range(first + 1, last):
+            share = (times[index] - times[first]) / (times[last] - times[first])
+            near, far = (seen[first], seen[last]) if share <= 0.5 else (seen[last], seen[first])
+            rows[index] = between(near, far, min(share, 1 - share))
+    if seen:
+        last = max(seen)
+        rows |= {index: seen[last] for index in range(last + 1, len(times)) if times[index] - times[last] < LOOK}
+    return dict(sorted(rows.items()))

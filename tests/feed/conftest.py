@@ -2,6 +2,7 @@ import pytest
 
 from benchmarks.camera_rig import write_recording
 from benchmarks.service_rig import Service
+from streamreid_plugins.sources import decoding, tape
 from tests.feed.support import FRAMES, Feed, WebCamera
 
 
@@ -16,6 +17,14 @@ def service(tmp_path_factory):
     """For tests that do not mind who is in the gallery."""
     with Service(tmp_path_factory.mktemp("state")) as service:
         yield service
+
+
+@pytest.fixture
+def taken(monkeypatch):
+    """The serial number of each packet that reaches a decoder in this process."""
+    serials, padded = [], decoding.padded  # which keeps its own, for the trial of a first frame
+    monkeypatch.setattr(tape, "padded", lambda data, serial: serials.append(serial) or padded(data, serial))
+    return serials
 
 
 @pytest.fixture

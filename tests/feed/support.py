@@ -13,6 +13,7 @@ import pytest
 
 from benchmarks.camera_rig import FPS, scene
 from streamreid.cameras.feed.camera import CameraFeed
+from streamreid.cameras.feed.live import LiveFrames
 from streamreid.cameras.feed.settings import CameraSettings
 from tests.service.support import PATIENT, eventually
 
@@ -124,3 +125,16 @@ class _Stream(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def watch_frames(monkeypatch):
+    """A list that gets the buffer of each live feed in this process."""
+    made = []
+
+    class Watched(LiveFrames):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            made.append(self)
+
+    monkeypatch.setattr("streamreid.cameras.feed.camera.LiveFrames", Watched)
+    return made

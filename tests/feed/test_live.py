@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -78,9 +79,15 @@ def test_rows_do_not_wait_for_a_camera_that_is_gone(feed):
     assert "2 decided, 2 missed" in run.log
 
 
-def test_the_buffer_is_bounded_in_bytes(web_camera, monkeypatch):
-    monkeypatch.setattr(live, "_BUFFER_BYTES", 3 * scene(0)[0].nbytes)
+@pytest.mark.parametrize("packed", [True, False])
+def test_the_buffer_is_bounded_in_bytes(web_camera, monkeypatch, packed):
+    web_camera.draw = lambda number: scene(0)[0]
     video = open_video(web_camera.url)
+    if packed:
+        monkeypatch.setattr(live, "_PACKED_BYTES", 3.5 * len(cv2.imencode(".jpg", scene(0)[0])[1]) / 200)
+    else:  # as a plugin's source may be
+        monkeypatch.setattr(live, "_DECODED_BYTES", 3 * scene(0)[0].nbytes)
+        video = SimpleNamespace(fps=video.fps, grab=video.grab, retrieve=video.retrieve, close=video.close)
     frames = live.LiveFrames("a", video, None, 600)
     eventually(lambda: frames.count > 10)
     frames.close()

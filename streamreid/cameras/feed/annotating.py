@@ -4,13 +4,15 @@ import numpy as np
 
 from streamreid.cameras.feed.sender import Result
 from streamreid.cameras.geometry import resized
+from streamreid.inputs.lazy_image import LazyImage
 from streamreid.replay.drawing import draw_identities
 
 
 def annotated(result: Result) -> np.ndarray:
-    """A copy of the result's frame, which it must have, with its identities drawn."""
+    """A copy of the result's frame, which it must have, with its identities drawn. May raise `Undecodable`."""
     assert result.frame
-    image = result.frame.image.copy()
+    source = result.frame.image
+    image = source.whole() if isinstance(source, LazyImage) else source.copy()
     rows = [resized(row, result.track_size, result.frame.size) for row in result.rows]
     pairs = [(row.box, decision) for row, decision in zip(rows, result.decisions, strict=True) if decision]
     draw_identities(image, [box for box, _ in pairs], [decision for _, decision in pairs])

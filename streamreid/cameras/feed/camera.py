@@ -13,10 +13,10 @@ from streamreid.cameras.feed.joining import POLL, Joiner
 from streamreid.cameras.feed.live import LiveFrames, connect
 from streamreid.cameras.feed.piped import PipedRows
 from streamreid.cameras.feed.recorded import RecordedFrames
-from streamreid.cameras.feed.recorder import Recorder
 from streamreid.cameras.feed.reporter import Report, Reporter
 from streamreid.cameras.feed.sender import Result, Sender, Sink
 from streamreid.cameras.feed.settings import DEFAULT_TRACKER, CameraSettings
+from streamreid.cameras.feed.video_recorder import VideoRecorder
 from streamreid.cameras.passwords import secrets_in
 from streamreid.cameras.rows import start_seconds
 from streamreid.cameras.timeline import Timeline
@@ -47,8 +47,12 @@ class CameraFeed:
         self._settings, self._address, self._key, self._viewer = settings, address, key, viewer
         self._sinks = [*sinks, viewer] if viewer else sinks
         self._start, self._geometry = start_seconds(settings.start), settings.geometry
-        self.live: bool | None = None
-        """Whether the source is live. None until its frames have begun to come."""
+        self.frames: LiveFrames | RecordedFrames | None = None
+        """None until they have begun to come."""
+
+    @property
+    def live(self) -> bool | None:
+        return None if self.frames is None else isinstance(self.frames, LiveFrames)
 
     def run(self, stop: threading.Event) -> None:
         """Until the recording or the tracks end, or `stop` is set. The service is told which it was."""
@@ -78,7 +82,7 @@ class CameraFeed:
             tracking = None if piped else Tracking(video.fps, detector_file(settings.detector), settings.tracker)
             sinks, on_passed = list(self._sinks), None
             if settings.record:
-                recorder = Recorder(Path(settings.record), video.fps, piped, video.live, settings.buffer)
+                recorder = VideoRecorder(Path(settings.record), video.fps, piped, video.live, settings.buffer)
                 stack.callback(recorder.close)
                 sinks.append(recorder)
                 # The built-in tracker's live frames leave the buffer while an earlier one is still being decided.
@@ -92,7 +96,7 @@ class CameraFeed:
                 timeline = Timeline(video, self._start, counted=settings.first_frame is not None)
                 frames = RecordedFrames(video, open_source, timeline, on_passed)
                 report("live")
-            self.live = video.live
+            self.frames = frames
             with closing(frames):
                 if tracking:
                     self._track(tracking, frames, sender, stop)
@@ -110,8 +114,7 @@ class CameraFeed:
         last = -1
         while not stop.is_set() and not (isinstance(frames, RecordedFrames) and frames.exhausted):
             if frame := frames.latest(last, POLL):
-                rows = tracking.rows(frame.image, frame.timestamp)
-                sender.decide(frame, rows, tracking.run)
+                sender.decide_tracked(frame, tracking.rows(frame.image, frame.timestamp), tracking)
                 last = frame.number
 
     def _join(self, frames: LiveFrames | RecordedFrames, sender: Sender, stop: threading.Event) -> None:

@@ -18,6 +18,7 @@ from streamreid.errors import InputError
 from streamreid.tracks import Record
 
 _POLL = 0.01  # seconds between looks at a file
+_QUIET_AFTER, _QUIET_POLL = 5.0, 0.1  # seconds for which it has not grown, and between looks from then on
 _FOLDER_POLL = 0.05
 _ENDS_JSON = (b"}", b"]")  # what is complete must not wait for a newline
 _TAIL = 4096  # bytes
@@ -80,6 +81,7 @@ class Follower:
         return os.read(descriptor, size)
 
     def _read_file(self, descriptor: int, size: int) -> bytes:
+        quiet = time.monotonic() + _QUIET_AFTER
         while not (chunk := os.read(descriptor, size)):
             if self._tail.endswith(_ENDS_JSON):
                 return b"\n"
@@ -89,7 +91,7 @@ class Follower:
             else:
                 self._as_found = False
                 self._drained()
-            if self._stop.wait(_POLL):
+            if self._stop.wait(_POLL if time.monotonic() < quiet else _QUIET_POLL):
                 break
             if self._was_replaced(descriptor):
                 self.replaced = True

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
+from streamreid.inputs.lazy_image import Image
 
 
 class Frame(NamedTuple):
@@ -10,7 +10,8 @@ class Frame(NamedTuple):
     """From 0."""
     timestamp: float
     """Seconds since 1970: when a live frame arrived or should have, or when a recording's frame is due."""
-    image: np.ndarray
+    image: Image
+    """`np.asarray` gives all its pixels, and raises `Undecodable` if they turn out to be damaged."""
     label: int
     """Its number in results: from 1, or the one in its picture's name."""
 

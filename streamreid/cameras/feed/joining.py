@@ -15,11 +15,17 @@ from streamreid.cameras.geometry import Geometry
 from streamreid.cameras.rows import EPOCH_TIMES
 from streamreid.cameras.stride import Stride
 from streamreid.errors import InputError
+from streamreid.inputs.lazy_image import PackedImage
 from streamreid.tracks import Row
 
 POLL = 0.05  # seconds that any wait lasts before the loop looks round
 
 _MOST_BEHIND = 1.0  # seconds that live rows wait for their turn before they are shed
+# Work in frames of 1080p. The first is what may be decoded while the service waits for its crops. The second is what
+# may pile up while nobody is in view: more saves decoding where key frames are rare, and delays the first decision.
+_PROMPT_BACKLOG, _QUIET_BACKLOG = 60, 300
+_CROP_WAIT = 0.11  # seconds
+_QUIET_AFTER, _QUIET_POLL = 5.0, 0.2  # seconds without rows, and between looks round from then on
 _EMPTY_SECONDS = 0.2  # spent on a live camera's empty frames at a time
 _WARN_AFTER = 3.0  # seconds
 _PREVIEW_AFTER = 1.0  # seconds without rows
@@ -42,7 +48,7 @@ class Joiner:
         self._checks = RowChecks(geometry, self._live)
         self._run, self._reached = 0, -math.inf  # the tracker's run, and the furthest frame number or time in it
         self._lateness = 0.0  # seconds from a frame to its rows
-        self._last_decided = -math.inf
+        self._last_decided = self._offered = -math.inf
         self._previewed = -1
         self._warning_due = time.monotonic() + _WARN_AFTER
 
@@ -50,7 +56,7 @@ class Joiner:
         first = True
         while not stop.is_set():
             self._warn_if_no_tracks()
-            group = self._rows.peek(POLL)
+            group = self._rows.peek(_QUIET_POLL if self._is_quiet() else POLL)
             if group and first:
                 first = False
                 self._check_backlog(group)
@@ -65,6 +71,10 @@ class Joiner:
                 return
             else:
                 self._idle(group)
+
+    def _is_quiet(self) -> bool:
+        """Whether a live camera's tracks have all ended, so that one empty frame says as much as many."""
+        return self._live and time.monotonic() - self._last_decided > _QUIET_AFTER
 
     def _begin_run(self, group: Group) -> None:
         if group.when <= self._reached:
@@ -83,22 +93,49 @@ class Joiner:
             self._sender.give_up(rows, "missed", self._why_missed(group.rows[0]))
             return
         self._lateness = max(0.0, group.arrived - frame.timestamp)
-        self._checks.check_boxes(frame, rows)
         unclaimed = self._frames.passed(frame.number)
-        if self._live and time.time() - max(group.arrived, frame.timestamp) > _MOST_BEHIND:
+        if self._is_too_late(max(group.arrived, frame.timestamp)):
             self._sender.give_up(rows, "shed", "the service, or what reads the output, is slower than the camera")
             return
+        if crops := not self._can_spare(frame):
+            self._offered = frame.timestamp
+            self._catch_up(frame, _PROMPT_BACKLOG)
+        self._checks.check_boxes(frame, rows)
         self._report_empty(frame, unclaimed)
         self._stride.note_rows(frame.timestamp)
-        self._sender.decide(frame, rows, group.run)
+        self._sender.decide(frame, rows, group.run, crops)
         self._last_decided = time.monotonic()
+
+    def _is_too_late(self, ready: float) -> bool:
+        """Whether live rows that have waited since `ready` are to be shed. Catching up is not held against them."""
+        if not isinstance(self._frames, LiveFrames):
+            return False
+        if (waited := time.time() - ready) < _MOST_BEHIND / 4:
+            self._frames.grace = 0.0
+        return waited > _MOST_BEHIND + self._frames.grace
+
+    def _can_spare(self, frame: Frame) -> bool:
+        """Whether crops had better wait a moment, for a live picture that has to be decoded anyway."""
+        recent = self._live and 0 < frame.timestamp - self._offered < _CROP_WAIT
+        return recent and isinstance(frame.image, PackedImage) and frame.image.avoidable
+
+    def _catch_up(self, frame: Frame, allowed: float) -> None:
+        if isinstance(image := frame.image, PackedImage) and image.backlog > allowed:
+            if isinstance(self._frames, LiveFrames):
+                self._frames.catch_up(image)
+            else:
+                image.catch_up()
 
     def _idle(self, awaited: Group | None) -> None:
         if (oldest := self._frames.oldest()) is None:
             return
         if isinstance(self._frames, LiveFrames):
-            self._report_empty(oldest, self._frames.passed())
+            passed = self._frames.passed()
+            self._report_empty(oldest, passed[-1:] if self._is_quiet() else passed)
             self._show_newest(self._frames)
+            if not awaited:
+                self._frames.grace = 0.0
+            self._catch_up(oldest, _QUIET_BACKLOG)
         elif awaited:  # only later rows prove a recording's frames empty
             self._report_empty(oldest, self._frames.passed_before(awaited.rows[0], awaited.first_frame))
         self._sender.beat(oldest)

@@ -1,6 +1,7 @@
 """A live source, drained into a bounded buffer and reconnected when lost."""
 
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -11,14 +12,16 @@ from streamreid.cameras.feed.frame import Frame
 from streamreid.cameras.feed.reporter import Report
 from streamreid.cameras.feed.stream_clock import StreamClock
 from streamreid.cameras.rows import EPOCH_TIMES, time_of
-from streamreid.cameras.video import nearest
+from streamreid.cameras.video import current_image, nearest
+from streamreid.inputs.lazy_image import PackedImage
 from streamreid.inputs.video import Unreachable, Video
 from streamreid.service.text import printable
 from streamreid.tracks import Row
 
 _log = logging.getLogger("streamreid")
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 8.0  # seconds between tries to reach a camera
-_BUFFER_BYTES = 2 * 2**30
+_DECODED_BYTES = 2 * 2**30  # of a source that gives only decoded pictures
+_PACKED_BYTES, _PACKED_SECONDS = 48_000_000, 3.0  # a longer buffer gets more, in proportion
 _MATCH_SECONDS = 0.25  # the most that a row's time may differ from its frame's, unless frames are further apart
 _PASSED_KEPT = 1000
 _LOST = 2.0  # seconds without a frame, after which the camera is no longer vouched for
@@ -69,6 +72,8 @@ class LiveFrames:
         self.fps = video.fps
         self.count = 0
         self.reconnects = 0
+        self.grace = 0.0
+        """Seconds for which `catch_up` has held the rows up. Frames are kept so much longer, until it is reset."""
         self._name, self._reopen, self._seconds = name, reopen, seconds
         self._frames: deque[Frame] = deque()
         self._bytes = 0
@@ -134,6 +139,19 @@ class LiveFrames:
                 gone.append(self._unclaimed.popleft())
             return [timestamp for unclaimed, timestamp in gone if unclaimed != number]
 
+    def catch_up(self, image: PackedImage) -> None:
+        """Decode as far as `image`. No frame grows too old meanwhile."""
+        began, grace, self.grace = time.monotonic(), self.grace, math.inf
+        image.catch_up()
+        self.grace = max(grace, time.monotonic() - began)
+
+    @property
+    def nbytes(self) -> int:
+        """The memory of the frames, and of the packets before them that they build on."""
+        with self._changed:
+            oldest = self._frames[0].image if self._frames else None
+            return self._bytes + (oldest.earlier_bytes if isinstance(oldest, PackedImage) else 0)
+
     def close(self) -> None:
         self._stop.set()
         self._thread.join(_LONGEST_WAIT)  # a decoder that is still running as Python exits can abort it
@@ -151,6 +169,11 @@ class LiveFrames:
         if self._error:
             raise self._error
         return self._changed.wait_for(condition, timeout)
+
+    def _is_full(self) -> bool:
+        packed = isinstance(self._frames[-1].image, PackedImage)
+        most = _PACKED_BYTES * max(1, self._seconds / _PACKED_SECONDS) if packed else math.inf
+        return self.nbytes > min(most, _DECODED_BYTES)
 
     def _drop(self) -> None:
         frame = self._frames.popleft()
@@ -186,7 +209,7 @@ class LiveFrames:
             if (stamp := getattr(video, "stamp", None)) is not None:
                 arrived = clock.date(arrived, stamp)
             try:
-                frame = Frame(self.count, arrived, video.retrieve(), self.count + 1)
+                frame = Frame(self.count, arrived, current_image(video), self.count + 1)
             except Unreachable:
                 return
             if frame.number == first:
@@ -198,7 +221,7 @@ class LiveFrames:
                 self._bytes += frame.image.nbytes
                 self.count += 1
                 while len(self._frames) > 1 and (
-                    abs(arrived - self._frames[0].timestamp) > self._seconds or self._bytes > _BUFFER_BYTES
+                    abs(arrived - self._frames[0].timestamp) > self._seconds + self.grace or self._is_full()
                 ):
                     self._drop()
                 self._changed.notify_all()

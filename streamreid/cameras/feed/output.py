@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import re
 import threading
 from collections.abc import Callable
 from typing import Any, TextIO
@@ -12,7 +13,8 @@ from streamreid.cameras.feed.sender import Result
 from streamreid.decisions import Decision, TrackId
 from streamreid.service.text import csv_cell, printable, verdict
 from streamreid.tracks import Row, mot_line
-from streamreid_plugins.formats.values import is_number
+
+_NUMBER = re.compile(r"\s*[+-]?[\d.,]+([eE][+-]?\d+)?\s*")  # a spreadsheet takes its sign for no formula
 
 
 class Output:
@@ -60,7 +62,7 @@ class Output:
 
 
 def _cell(value: Any) -> Any:
-    return csv_cell(value) if isinstance(value, str) and not is_number(value) else value
+    return csv_cell(value) if isinstance(value, str) and not _NUMBER.fullmatch(value) else value
 
 
 def _fields(result: Result, row: Row, decision: Decision | None) -> dict[str, Any]:

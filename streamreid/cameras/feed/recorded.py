@@ -111,7 +111,7 @@ class RecordedFrames:
             self._unshown += 1
 
     def _decoded(self, number: int) -> Frame | None:
-        if (image := self._cursor.image(number)) is None:
+        if (image := self._cursor.lazy_image(number)) is None:
             return None
         return Frame(number, self._began + self._times[number], image, self.timeline.numbers[number])
 

@@ -12,8 +12,10 @@ from typing import NamedTuple, Protocol
 from streamreid.cameras.feed.frame import Frame
 from streamreid.cameras.geometry import Size, resized
 from streamreid.cameras.rows import check_frame_rows
+from streamreid.cameras.tracking import Tracking
 from streamreid.decisions import Decision, TrackId
 from streamreid.errors import InputError, StreamReidError
+from streamreid.inputs.lazy_image import Undecodable
 from streamreid.service.client import Client
 from streamreid.service.logs import QuietLog
 from streamreid.service.text import printable
@@ -32,6 +34,8 @@ class Result(NamedTuple):
     """One for each row, or None where there is none."""
     track_size: Size | None = None
     """Of the picture that the rows' boxes are in, if that is not the frame."""
+    unread: bool = False
+    """Whether the frame's pixels were passed over, so that showing it would cost more than showing the next."""
 
 
 class Sink(Protocol):
@@ -56,21 +60,37 @@ class Sender:
     def warn(self, kind: str, detail: object) -> None:
         self._log.warn(f"{printable(self._camera)}: {kind}", detail)
 
-    def decide(self, frame: Frame, rows: Sequence[Row], run: int) -> None:
-        """Rows that come for the last frame again are decided together with its earlier ones."""
+    def decide(self, frame: Frame, rows: Sequence[Row], run: int, crops: bool = True) -> None:
+        """Rows that come for the last frame again are decided together with its earlier ones.
+
+        Without `crops`, those that are due are taken from a later frame.
+        """
         try:
             check_frame_rows(rows)
             earlier = self._sent if self._frame and (self._frame.number, self._run) == (frame.number, run) else {}
             self._frame, self._run, self._sent = frame, run, earlier | {row.track_id: row for row in rows}
-            decisions = self._update(frame, list(self._sent.values()), frame.timestamp)
+            decisions = self._update(frame, list(self._sent.values()), frame.timestamp, crops)
         except InputError as error:
             self.give_up(rows, "refused", error)
+            return
+        except Undecodable as error:
+            self.give_up(rows, "missed", f"frame {frame.label}: {error}")
             return
         self._lags.append(time.time() - frame.timestamp)
         self._last_unanswered = not self._client.timing if rows else self._last_unanswered
         self.counts["decided" if self._client.timing else "unanswered"] += len(rows)
         by_track: dict[TrackId | None, Decision] = {decision.track_id: decision for decision in decisions}
-        self._pass_on(Result(self._camera, frame, rows, [by_track.get(row.track_id) for row in rows], self._track_size))
+        own = [by_track.get(row.track_id) for row in rows]
+        self._pass_on(Result(self._camera, frame, rows, own, self._track_size, not crops))
+
+    def decide_tracked(self, frame: Frame, rows: Sequence[Row] | None, tracking: Tracking) -> None:
+        """`rows` are what `tracking` gave for the frame. The service need not hear of an empty one that it skipped."""
+        if rows is not None:
+            self.decide(frame, rows, tracking.run)
+        elif rows := tracking.foreseen(frame.timestamp):
+            self.decide(frame, rows, tracking.run, crops=False)
+        else:
+            self._pass_on(Result(self._camera, frame, [], [], unread=True))
 
     def give_up(self, rows: Sequence[Row], reason: str, detail: object) -> None:
         """Count rows that get no decision. They are still passed on."""
@@ -130,14 +150,18 @@ class Sender:
             self._update(frame, rows, timestamp)
         except InputError as error:
             self.warn("a frame was refused", error)
+        except Undecodable as error:
+            self.warn("rows missed", f"frame {frame.label}: {error}")
 
-    def _update(self, frame: Frame, rows: list[Row], timestamp: float) -> list[Decision]:
+    def _update(self, frame: Frame, rows: list[Row], timestamp: float, crops: bool = True) -> list[Decision]:
         self._step = timestamp - self._timestamp if self._timestamp > -math.inf else 0.0
         self._in_view, self._timestamp = rows, timestamp
         self._news = self._spoke = time.monotonic()
         boxes, track_ids = tracks_of(resized(row, self._track_size, frame.size) for row in rows)
         run = f"{self._session}.{self._run}"
-        return self._client.update(self._camera, frame.image, boxes, track_ids, timestamp=timestamp, run=run)
+        return self._client.update(
+            self._camera, frame.image, boxes, track_ids, timestamp=timestamp, run=run, pictured=None if crops else ()
+        )
 
     def _pass_on(self, result: Result) -> None:
         for sink in self._sinks:

@@ -9,6 +9,7 @@ import cv2
 from streamreid.cameras.feed.annotating import annotated
 from streamreid.cameras.feed.sender import Result
 from streamreid.errors import InputError
+from streamreid.inputs.lazy_image import Undecodable
 from streamreid.service.text import printable
 
 _QUIT_KEYS = (ord("q"), 27)
@@ -40,7 +41,10 @@ class Viewer:
             if camera in self._shown and cv2.getWindowProperty(title, cv2.WND_PROP_VISIBLE) == 0:
                 return False
             if (result := self._newest.pop(camera, None)) and result.frame:
-                image = annotated(result)
+                try:
+                    image = annotated(result)
+                except Undecodable:
+                    continue
                 if camera not in self._shown:
                     width = min(image.shape[1], _WIDEST)
                     cv2.resizeWindow(title, width, image.shape[0] * width // image.shape[1])

@@ -17,6 +17,7 @@ from streamreid.cameras.feed.run import run_logged, start_logging
 from streamreid.cameras.feed.sender import Result
 from streamreid.cameras.passwords import secrets_in
 from streamreid.cameras.run.orders import Exit, Orders
+from streamreid.inputs.lazy_image import Undecodable
 from streamreid.service.logs import DATED
 from streamreid.signals import stop_on_signal
 
@@ -32,13 +33,16 @@ class LatestPicture:
         self._encoded: tuple[Result | None, bytes] = None, b""
 
     def __call__(self, result: Result) -> None:
-        if result.frame:
+        if result.frame and not result.unread:
             self._newest = result
 
     def jpeg(self) -> bytes:
-        """Empty before the first frame."""
+        """Empty before the first frame, and for a damaged one."""
         if (result := self._newest) and result is not self._encoded[0]:
-            image = annotated(result)
+            try:
+                image = annotated(result)
+            except Undecodable:
+                return b""
             if (scale := _WIDEST / image.shape[1]) < 1:
                 image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
             self._encoded = result, cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()

@@ -3,7 +3,7 @@
 import logging
 import queue
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import av
@@ -14,12 +14,13 @@ from streamreid.cameras.feed.sender import Result
 from streamreid.cameras.feed.video_file import VideoFile
 from streamreid.cameras.stride import Stride
 from streamreid.errors import StreamReidError
+from streamreid.inputs.lazy_image import Undecodable
 
 _log = logging.getLogger("streamreid")
 _WAITING = 25  # frames that may wait for the encoder
 
 
-class Recorder:
+class VideoRecorder:
     """A sink that encodes on a thread of its own. Any thread may call it."""
 
     def __init__(self, path: Path, fps: float, piped: bool, live: bool, buffer: float) -> None:
@@ -89,7 +90,8 @@ class Recorder:
             with closing(self._file):
                 for result in results:
                     assert result.frame
-                    self._file.write(annotated(result), result.frame.timestamp)
+                    with suppress(Undecodable):
+                        self._file.write(annotated(result), result.frame.timestamp)
         except (av.FFmpegError, OSError) as error:
             self._failure = f"cannot write {self._path}: {error.strerror}"
             _log.warning("%s; the camera goes on without recording", self._failure)
