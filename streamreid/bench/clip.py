@@ -15,7 +15,7 @@ from streamreid.replay.recording import Recording
 from streamreid.tracks import Tracks, tracks_of
 
 _MEMORY = 400 * 2**20  # bytes of pixels, in each client process
-_SECONDS = 120.0
+SECONDS = 120.0
 _GOLDEN = 0.618034  # its multiples spread any number of cameras evenly over the clip
 
 
@@ -56,8 +56,12 @@ class ClipCamera:
 
 
 def load_clip(recording: Recording) -> Clip:
-    """From the first track to the last, as far as two minutes and the memory allowed reach."""
+    """From the first track to the last, as far as two minutes and the memory allowed reach.
+
+    Where our own detector found nobody, all that it looked at: an empty view is then the load.
+    """
     tracked = [index for index, rows in recording.rows.items() if any(row.track_id is not None for row in rows)]
+    tracked = tracked or [index for index, rows in recording.rows.items() if not rows]
     frames: list[_Frame] = []
     numbers: dict[object, int] = {}  # the user's ids may be too long to take a round's number as well
     memory = 0
@@ -65,7 +69,7 @@ def load_clip(recording: Recording) -> Clip:
         cursor = Cursor(video)
         for index in range(min(tracked, default=0), max(tracked, default=-1) + 1):
             image = cursor.image(index)
-            if image is None or memory > _MEMORY or len(frames) >= _SECONDS * recording.fps:
+            if image is None or memory > _MEMORY or len(frames) >= SECONDS * recording.fps:
                 break
             if image.shape[1::-1] != recording.size:
                 raise InputError(f"{shown(recording.video)} changes its size at frame {index + 1}")

@@ -1,5 +1,8 @@
 """A bench's figures as a picture."""
 
+import math
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,20 +10,28 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from streamreid.bench.camera_cost import STEPS, CameraCost
 from streamreid.bench.run import Run
 from streamreid.evaluation import plots
 
 _TAIL = {"p50": 0.5, "p90": 0.1, "p99": 1e-2, "p99.9": 1e-3, "p99.99": 1e-4}
 
 
-def draw(run: Run, figures: dict[str, Any], path: Path) -> None:
-    capacity = figures["capacity"]
-    figure, axes = plots.panels(2, 2) if capacity else plots.panels(3)
-    _over_time(axes[0], run)
-    _tail(axes[1], run)
-    _stages(axes[2], figures["stages_ms"])
-    if capacity:
-        _capacity(axes[3], capacity)
+def draw(run: Run, figures: dict[str, Any], cost: CameraCost | None, path: Path) -> None:
+    drawings: list[Callable[[Axes], None]] = [
+        partial(_over_time, run=run),
+        partial(_tail, run=run),
+        partial(_stages, stages=figures["stages_ms"]),
+    ]
+    if figures["capacity"]:
+        drawings.append(partial(_capacity, capacity=figures["capacity"]))
+    if cost:
+        drawings += [partial(_camera, cost=cost, figures=figures), partial(_site, site=figures["site"])]
+    figure, panels = plots.panels(2, 2) if len(drawings) == 4 else plots.panels(3, math.ceil(len(drawings) / 3))
+    for drawing, axes in zip(drawings, panels, strict=False):
+        drawing(axes)
+    for axes in panels[len(drawings) :]:
+        axes.remove()
     plots.save(figure, path)
 
 
@@ -67,4 +78,27 @@ def _capacity(axes: Axes, capacity: dict[str, Any]) -> None:
     axes.axhline(capacity["budget_ms"], color="grey", linestyle="--", label="budget")
     axes.set_xlim(left=0)
     _log_milliseconds(axes)
-    plots.label(axes, f"Capacity: {capacity['cameras']} cameras", "cameras", "p99, ms")
+    plots.label(axes, f"The service alone: {capacity['cameras']} cameras", "cameras", "p99, ms")
+
+
+def _camera(axes: Axes, cost: CameraCost, figures: dict[str, Any]) -> None:
+    fps, frames = figures["load"]["fps"], len(cost.seconds)
+    edges = np.linspace(0, frames, max(1, min(frames, round(frames / fps))) + 1).round().astype(int)
+    percent = 100 * fps * np.add.reduceat(cost.seconds, edges[:-1]) / np.diff(edges)[:, None]
+    layers = {"service": np.full(len(percent), figures["site"]["cpu_percent"]["service"])}
+    layers |= {step: percent[:, at] for at, step in enumerate(STEPS) if cost.detections or step != "detection"}
+    below = np.zeros(len(percent))
+    for step, layer in layers.items():
+        axes.stairs(below + layer, edges / fps, baseline=below, fill=True, label=step)
+        below = below + layer
+    axes.set(xlim=(0, frames / fps), ylim=(0, 1.45 * below.max()))  # with room for the legend
+    plots.label(axes, "One camera", "time in the video, s", "% of a core")
+
+
+def _site(axes: Axes, site: dict[str, Any]) -> None:
+    colours = ["C0" if limit == site["limited_by"] else "lightgrey" for limit in site["limits"]]
+    axes.bar_label(axes.barh(list(site["limits"]), list(site["limits"].values()), 0.5, color=colours), padding=3)
+    axes.invert_yaxis()
+    axes.margins(x=0.12)
+    title = f"The whole site: {site['cameras']} cameras, {site['cameras_per_core']:.1f} a core"
+    plots.label(axes, title, "cameras that each limit allows", "")

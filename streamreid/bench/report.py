@@ -46,7 +46,24 @@ def as_table(figures: dict[str, Any]) -> str:
             "nothing shed.",
             _LIMITS[capacity["limited_by"]],
         ]
+    if site := figures["site"]:
+        lines += ["", *_site(site)]
     return "\n".join(lines)
+
+
+def _site(site: dict[str, Any]) -> list[str]:
+    percent, rate = site["cpu_percent"], site["detections_per_second"]
+    names = {"total": "in all", "busiest": "in its busiest 5 s"}
+    steps = [step for step in percent if rate or step != "detection"]
+    return [
+        f"One camera, over {site['seconds']:.0f} s of the video: {site['memory_mb']:,.0f} MB, "
+        + (f"{rate:.1f} detections a second" if rate else "with your own tracker not counted"),
+        *(_row(f"  {names.get(step, step)}", [f"{percent[step]:.1f}%"]) + " of a core" for step in steps),
+        "",
+        f"Site: a core holds {site['cameras_per_core']:.1f} such cameras. This machine, with {site['cores']} cores, "
+        f"holds {site['cameras']}, limited by {site['limited_by']};",
+        f"it holds {site['cameras_when_busiest']} if all are at their busiest at once. A fifth is left spare.",
+    ]
 
 
 def _row(name: str, cells: Iterable[str]) -> str:

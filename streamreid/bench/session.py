@@ -46,6 +46,6 @@ def run_bench(
         "height": footage.size[1],
         "seconds": schedule.seconds,
     }
-    figures = {"load": load, **run.figures(), "capacity": found}
+    figures = {"load": load, **run.figures(), "capacity": found, "site": None}
     figures["service"]["startup_seconds"] = target.startup
     return run, figures

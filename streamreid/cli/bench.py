@@ -4,13 +4,15 @@ import json
 import re
 import signal
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
-from streamreid.cli import box_options, track_options
+from streamreid import registry
+from streamreid.cli import box_options, model_options, track_options
 from streamreid.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,8 +32,11 @@ def bench(
     search: Annotated[bool, Option(help="Go on to find how many cameras hold, in about a minute.")] = True,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw into this .png, .svg or .pdf file.")] = None,
-    video: Annotated[str | None, Option(metavar="FILE", help="Your own footage, played by every camera.")] = None,
-    tracks: Annotated[Path | None, Option(metavar="FILE", help="The tracks of --video.")] = None,
+    video: Annotated[str | None, Option(metavar="FILE", help="Your own footage, by which to size a site.")] = None,
+    tracks: Annotated[
+        Path | None, Option(metavar="FILE", help="The tracks of --video. Without them, --detector finds the people.")
+    ] = None,
+    detector: model_options.Detector = None,
     people: Annotated[
         int | None, Option(help="People in each frame.", show_default="10", rich_help_panel=_CROWD)
     ] = None,
@@ -60,16 +65,21 @@ def bench(
     box_origin: box_options.BoxOrigin = None,
 ) -> None:
     """Measure latency, and how many cameras this machine holds."""
+    import psutil
+
+    from streamreid.bench.camera_cost import Detecting, measure_camera
     from streamreid.bench.clip import Clip, load_clip
     from streamreid.bench.load import Schedule
     from streamreid.bench.report import as_table
     from streamreid.bench.service import borrowed_service, own_service, split_cores
     from streamreid.bench.session import cameras_that_fit, run_bench
+    from streamreid.bench.site import Machine, size_site
     from streamreid.cameras.geometry import Geometry, parse_size
     from streamreid.cameras.rows import start_seconds
     from streamreid.evaluation import plots
-    from streamreid.models import network_file
-    from streamreid.replay.recording import load_recording
+    from streamreid.models import DEFAULT_DETECTOR, detector_file, network_file
+    from streamreid.replay.recording import load_recording, load_untracked
+    from streamreid.service.server import cores
     from streamreid.settings import Settings, checked, read_table
     from streamreid.tracks import ReadOptions
 
@@ -77,8 +87,12 @@ def bench(
         _refuse("a running service", gallery=gallery, model=model, config=config, service_cores=service_cores)
     else:
         _refuse("a service started for the run", key=key, yes=yes or None)
-    if (video is None) != (tracks is None):
-        raise InputError("--video and --tracks go together")
+    if video is None:
+        _refuse("generated footage: give --video", tracks=tracks, detector=detector)
+    else:
+        _refuse("--video", people=people, size=size)
+    if tracks:
+        _refuse("--tracks", detector=detector)
     if not 0 < budget <= 60_000:
         raise InputError(f"the budget must be above 0 and at most 60,000 ms, not {budget:g}")
     # The client's usual timeout, unless that would cut off frames that are within the budget.
@@ -88,18 +102,22 @@ def bench(
     if plot:
         plots.prepare(plot)
     footage: Crowd | Clip
+    recording = detecting = cost = None
     if video and tracks:
-        _refuse("--video", people=people, size=size)
         options = ReadOptions(track_format, first_frame, frame_column, person_class, sensor)
         geometry = Geometry(None if track_size is None else parse_size(track_size), box_origin)
         recording = load_recording(
             sensor or "bench", video, tracks, options, fps=fps, start=start_seconds(start), geometry=geometry
         )
         footage = load_clip(recording)
-        _note(*recording.notes, f"playing {len(footage.frames) / footage.fps:.0f} s of the video in a loop")
+        _note(*recording.notes)
+    elif video:
+        registry.require_extras(["tracker"], "bench --video without --tracks")
+        recording = load_untracked("bench", video, fps)
+        detecting = Detecting(detector_file(detector or DEFAULT_DETECTOR))
     else:
         footage = _crowd(people, fps, size, gallery)
-    if cameras > (most := cameras_that_fit(footage.size)):
+    if cameras > (most := cameras_that_fit((recording or footage).size)):
         raise InputError(f"this machine has memory for the frames of {most} such cameras, not {cameras}")
 
     network = network_file(model) if model else None  # here, where a download can be seen
@@ -108,12 +126,21 @@ def bench(
     with service as target:
         if address:
             _note(f"the bench's people go into the gallery at {address}, and are forgotten at the end")
+        machine = Machine(cores(), psutil.virtual_memory().available)
+        if recording:
+            _note("measuring one camera on the video")
+            cost = measure_camera(target, recording, detecting)
+            if detecting:
+                footage = load_clip(replace(recording, rows=cost.rows))
+        if isinstance(footage, Clip):
+            _note(f"playing {len(footage.frames) / footage.fps:.0f} s of the video in a loop")
         run, figures = run_bench(target, footage, schedule, budget / 1e3 if search else None, other_cores)
+        figures["site"] = cost and size_site(cost, figures, machine)
         typer.echo(json.dumps(figures) if as_json else as_table(figures))
     if plot:
         from streamreid.bench.plot import draw
 
-        draw(run, figures, plot)
+        draw(run, figures, cost, plot)
 
 
 def _crowd(people: int | None, fps: float | None, size: str | None, gallery: int) -> "Crowd":

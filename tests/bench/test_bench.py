@@ -15,14 +15,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.camera_rig import write_recording
 from streamreid import Client
 from streamreid.bench import capacity
+from streamreid.bench.camera_cost import CameraCost
 from streamreid.bench.clients import Clients
 from streamreid.bench.crowd import Crowd
 from streamreid.bench.load import Schedule
+from streamreid.bench.report import as_table
 from streamreid.bench.run import measure
 from streamreid.bench.sender import STAGES
 from streamreid.bench.service import serving
+from streamreid.bench.site import Machine, size_site
 from streamreid.demo.figures import person_picture
 
 COMMAND = [sys.executable, "-m", "streamreid", "bench"]
@@ -138,6 +142,35 @@ def test_the_users_own_video_and_tracks(tmp_path):
     assert [figures["load"][key] for key in ("footage", "fps", "width")] == ["recorded", 10, 320]
     assert figures["sent"]["frames"] == 40
     assert figures["sent"]["new_tracks"] > 0
+    assert figures["site"]["detections_per_second"] == 0 < figures["site"]["cpu_percent"]["decoding"]
+
+
+def test_a_site_is_sized_from_a_video_alone(tmp_path):
+    pytest.importorskip("trackers")
+    options = ("--video", write_recording(tmp_path, 100)[0], "--detector", "motion", "--plot", tmp_path / "site.png")
+    figures = figures_of(*options, "--gallery", 0, *SHORT)
+    site = figures["site"]
+    assert 1 < figures["load"]["people"] <= 2 and figures["sent"]["crops"]
+    assert site["seconds"] == 5 and 3 < site["detections_per_second"] < 12
+    assert all(percent > 0 for percent in site["cpu_percent"].values())
+    assert f"holds {site['cameras']}, limited by" in as_table(figures)
+    assert cv2.imread(str(tmp_path / "site.png")).shape[0] > 900  # a second row of panels
+
+
+@pytest.mark.parametrize(
+    ("memory", "service", "expected"),
+    [(10**11, 500, (25, "cores")), (10**9, 500, (8, "memory")), (10**11, 20, (20, "the service"))],
+)
+def test_a_site_is_as_large_as_its_tightest_limit(memory, service, expected):
+    seconds = np.tile([0.002, 0.005, 0.001], (200, 1))
+    seconds[:50] *= 3
+    trials = [{"cameras": service, "holds": True, "service_cpu_percent": service / 2}]
+    found = {"cameras": service, "limited_by": "the service", "trials": trials}
+    figures = {"load": {"fps": 10, "cameras": 4}, "service": {"cpu_percent": 9}, "capacity": found}
+    site = size_site(CameraCost(seconds, 40, 10**8, {}), figures, Machine(4, memory))
+    assert (site["cameras"], site["limited_by"]) == expected
+    assert site["cameras_per_core"] == pytest.approx(80 / 12.5)
+    assert site["cameras_when_busiest"] == min(expected[0], 13)
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
@@ -164,7 +197,8 @@ def test_an_interrupted_bench_leaves_no_process(how):
         (("--fps", "nan"), "fps"),
         (("--size", "big"), "WIDTHxHEIGHT"),
         (("--budget", 0), "budget"),
-        (("--video", "a.mp4"), "go together"),
+        (("--tracks", "a.txt"), "give --video"),
+        (("--video", "a.mp4", "--tracks", "a.txt", "--detector", "motion"), "--detector does not go with --tracks"),
         (("--address", "ipc://unused", "--gallery", 10), "--gallery does not go with"),
         (("--plot", "a.txt"), "cannot draw"),
         (("--model", "absent.onnx"), "cannot read the model"),
