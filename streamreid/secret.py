@@ -26,7 +26,7 @@ def read_secret(given: object, folder: Path) -> Secret:
         case {"file": str(name), **rest} if not rest:
             path = folder / Path(name).expanduser()
             try:
-                value = path.read_text("utf-8-sig").strip("\r\n")
+                value = path.read_text("utf-8-sig").strip()
             except (OSError, ValueError) as error:
                 raise ValueError(f"cannot read {path}: {getattr(error, 'strerror', 'it is not UTF-8 text')}") from None
             if not value:

@@ -43,7 +43,7 @@ class Announcer:
             self._due[camera.name] = lookout
 
     def look(self) -> None:
-        """Call it soon after each frame. It is apart from `note_frame` so that the frame's decisions can leave first."""
+        """Call it soon after each frame. It is apart from `note_frame` so that the decisions can leave first."""
         while self._due:
             self._due.popitem()[1].look()
 
