@@ -137,8 +137,9 @@ class RealTime:
         return time.time()
 
     def run_until(self, then: float, step: float = 0.0) -> None:
-        time.sleep(max(then - time.time(), 0))
-        self.objects.apply_labels()
+        while (left := then - time.time()) > 0:
+            time.sleep(min(left, 1 / FPS))
+            self.objects.apply_labels()
 
 
 @contextmanager

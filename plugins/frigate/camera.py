@@ -23,7 +23,7 @@ from streamreid_plugins.frigate.snapshots import Wanted
 _BEAT, _EMPTY_BEAT = 0.25, 1.0  # seconds between frames, with and without people
 _SILENCE = 75.0  # seconds after which an end was missed: Frigate reports every object at least once a minute
 _GIVE_WAY = TIMEOUT - 0.6  # seconds for which someone is left out for a newcomer
-_SAME_SPOT, _FOUND_AGAIN = 0.75, 2.5  # box heights and seconds within which a newcomer may be someone who was lost
+_SAME_SPOT, _FOUND_AGAIN = 0.5, 2.5  # box heights and seconds within which a newcomer may be someone who was lost
 _HOLD = 1.0  # seconds for which a box waits for its picture, which is of an earlier place, so that nobody steps back
 _LINGER = 3.0  # seconds for which someone who has gone waits for their last picture
 _RETRY = 2.0  # seconds after which a picture that failed is asked for again
@@ -134,7 +134,6 @@ class Camera:
         if not waiting or not waiting.picture:
             return Frame(np.broadcast_to(np.uint8(0), self.size[::-1]), people, [])
         (image, waiting.box), waiting.picture = waiting.picture, None
-        self.size = image.shape[1], image.shape[0]
         return Frame(image, people, [people.index(waiting)])
 
     def take_gone(self, now: float) -> list[Person]:

@@ -24,6 +24,7 @@ _MESSAGES, _PICTURES = 2_000, 64  # that may wait
 _MESSAGE_BYTES = 2**22  # each holds the object's whole path twice
 _STALE = 10.0  # seconds after which a message that has waited says nothing of the present
 _REPORT = 1.0  # seconds between two reports of a camera's fault
+_CONNECTING = 2.0  # seconds that the broker gets at the start, before a camera counts as failing
 _UNHEARD = "nothing has come from Frigate: check that it uses this broker, and `topic_prefix`"
 
 
@@ -170,6 +171,8 @@ class Following:
 
     def _report(self, camera: str, state: FeedState, cause: str | None, now: float) -> None:
         earlier, when = self._reported.get(camera, (None, now))
+        if state == "failing" and earlier in (None, "connecting") and 0 <= now - when < _CONNECTING:
+            state, cause = "connecting", None
         if state != earlier or (state in ("failing", "stalled") and abs(now - when) >= _REPORT):
             self._reported[camera] = state, now
             self._service.set_state(camera, state, cause)
