@@ -36,12 +36,6 @@ _STILL = "-vf select=eq(n\\,0),vflip,gblur=sigma=6,loop=-1:1,noise=alls=6:allf=t
 _WHOLE, _QUIET = (0, 60), (4, 11)  # seconds of the stream; by 4 the buffer has filled and the detector has settled
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
-    began = time.process_time()
-    work()
-    return time.process_time() - began
-
-
 def opencv(video: Path | str, then: Callable = lambda image: None, most: int = 10**9) -> float:
     """CPU seconds a frame."""
     capture, frames = cv2.VideoCapture(str(video), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1]), 0
@@ -122,8 +116,9 @@ def main(video: Path, tracks: Path, detector: str = models.DEFAULT_DETECTOR) -> 
                     seconds, buffer = feed(file, span=span, tracks=pipe)
                 report(f"Live, piped tracker, {who}; {coding}", seconds, read, buffer)
         (engine := Engine()).warm_up()
-        recording = load_recording("camera", str(video), tracks)
-        seconds = cpu_seconds(partial(run_replay, engine, [recording])) / len(recording.times)
+        began = time.process_time()
+        run_replay(engine, [recording := load_recording("camera", str(video), tracks)])
+        seconds = (time.process_time() - began) / len(recording.times)
         report("replay of the file, with the engine", seconds, opencv(video))
         still = coded(video, f"{_STILL} {_CAMERA}", Path(name, "still.mp4"))
         for scene, file in (("a still scene", still), ("the crowd", camera)):

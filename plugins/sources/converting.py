@@ -1,6 +1,7 @@
 """Turns decoded frames, or parts of them, into BGR."""
 
 import threading
+from functools import lru_cache
 
 import av
 import cv2
@@ -13,6 +14,8 @@ _TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTA
 # In these, at an even size, a pixel's colour does not depend on its neighbours.
 _PLANAR = ("yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p")
 _BLOCK = 16  # pixels that FFmpeg converts at once; it rounds a narrower picture in another way
+# Setting FFmpeg up for a size costs more than converting a crop, so parts come in few sizes, whose set-ups are kept.
+_STEP, _SIZES_KEPT = 64, 32
 
 
 class Converter:
@@ -38,7 +41,10 @@ class Converter:
     def part(self, frame: av.VideoFrame, left: int, top: int, right: int, bottom: int) -> np.ndarray:
         """Of a frame that `is_plain`."""
         x, y = max(0, min(left, frame.width - _BLOCK)) // _BLOCK * _BLOCK, top - top % 2
-        width, height = min(right + -right % _BLOCK, frame.width) - x, bottom + bottom % 2 - y
+        width, height = (
+            min(right + (x - right) % _STEP, frame.width) - x,
+            min(bottom + (y - bottom) % _STEP, frame.height) - y,
+        )
         piece = av.VideoFrame(width, height, frame.format.name)
         piece.colorspace, piece.color_range = frame.colorspace, frame.color_range
         for source, target in zip(frame.planes, piece.planes, strict=True):
@@ -48,9 +54,11 @@ class Converter:
 
     def _bgr(self, frame: av.VideoFrame, width: int, height: int) -> np.ndarray:
         if not hasattr(self._threads, "reformatter"):
-            self._threads.reformatter = VideoReformatter()
+            self._threads.reformatter = lru_cache(_SIZES_KEPT)(lambda *_: VideoReformatter())
         try:
-            bgr = self._threads.reformatter.reformat(frame, width, height, "bgr24", interpolation="BICUBIC", threads=1)
+            bgr = self._threads.reformatter(width, height).reformat(
+                frame, width, height, "bgr24", interpolation="BICUBIC", threads=1
+            )
         except av.FFmpegError as error:
             raise Undecodable(f"a frame cannot be converted: {error.strerror}") from error
         # A frame that was BGR already is the decoder's own, and later frames may build on it.

@@ -11,6 +11,7 @@ import av
 from streamreid.inputs.lazy_image import LazyImage
 from streamreid_plugins.sources.converting import Converter, DecodedImage
 from streamreid_plugins.sources.headers import CODECS, Header, read_header
+from streamreid_plugins.sources.packets import stamps_showing
 from streamreid_plugins.sources.tape import GIVEN, Coding, Tape, padded
 
 _TRIAL = 16  # packets within which a stream that may reorder its frames has to show that its stamps follow them
@@ -45,7 +46,7 @@ class Pictures:
         self._own, self._packets = stream.codec_context, packets
         self._own.thread_type, self._own.thread_count = "AUTO", threads
         self._coding = Coding(self._own.name, self._own.extradata, self._own.reorder_depth, threads)
-        self._stamped = stream.container.format.name != "avi"  # which stamps only the order of decoding
+        self._stamped = stamps_showing(stream.container)
         self._converter: Converter | None = None
         self._sequence = self._settings = b""
         self._ahead: deque[av.Packet | None] = deque()  # read for a trial

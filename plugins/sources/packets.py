@@ -1,5 +1,6 @@
 """Lists a recording's frames from its packets, which takes a hundredth of the time of decoding them."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -28,17 +29,27 @@ def frame_stamps(location: str, timeout: float) -> np.ndarray:
     return times
 
 
+def stamps_showing(container: av.container.Container) -> bool:
+    """AVI stamps only the order of decoding."""
+    return container.format.name != "avi"
+
+
 def _read(container: av.container.InputContainer) -> tuple[list[float], int]:
     """The packets' stamps, and how many of the earliest give no frame because the clip was cut before a key frame."""
     decoder = container.streams.video[0].codec_context
+    has_order = stamps_showing(container)
     stamps: list[float] = []
     tried = decoded = 0
+    earliest, whole = math.inf, False
     for packet, stamp in _stamped(container):
         shown_to_viewers = not packet.is_discard  # an MP4 file keeps what lies before a cut, and marks it
-        if decoded < _REORDERED:
+        if decoded < _REORDERED and not whole:
             tried += shown_to_viewers
+            earliest = min(earliest, -math.inf if packet.pts is None or not has_order else packet.pts)
             with suppress(av.FFmpegError):
-                decoded += len(decoder.decode(packet))
+                frames = decoder.decode(packet)
+                whole = any(frame.pts == earliest and frame.key_frame for frame in frames)
+                decoded += len(frames)
         if shown_to_viewers:
             stamps.append(stamp)
     with suppress(av.FFmpegError):
@@ -50,7 +61,7 @@ def _stamped(container: av.container.InputContainer) -> Iterator[tuple[av.Packet
     """Each packet and when it is shown, or -inf. Where the clock starts again, as in joined files, time goes on."""
     stream = container.streams.video[0]
     unit = float(stream.time_base or 0)
-    has_order = container.format.name != "avi"  # which stamps only the order of decoding
+    has_order = stamps_showing(container)
     last, step, offset = None, 0, 0
     with suppress(av.InvalidDataError, av.EOFError):  # a file that was cut short ends there
         for packet in container.demux(stream):

@@ -85,9 +85,8 @@ class Tape:
     def __init__(self, coding: Coding, converter: Converter, settings: bytes) -> None:
         """`settings` are the parameter sets that the stream has sent so far."""
         self.coding, self.converter, self._settings = coding, converter, settings
-        self.delay = coding.depth + (coding.threads - 1) * (coding.codec != "mjpeg")
-        """Packets that a decoder takes in before it gives the first one's frame."""
-        self.ended = False
+        # Packets that a decoder takes in before it gives the first one's frame.
+        self._delay = coding.depth + (coding.threads - 1) * (coding.codec != "mjpeg")
         self._serial = self._offset = self._epoch = self._top_layer = 0
         self._waiting: list[_Packet] = []
         self._stretches: list[_Stretch] = []
@@ -119,11 +118,10 @@ class Tape:
         for stretch in self._stretches:
             stretch.add(packet)
         heapq.heappush(self._waiting, packet)
-        return self._give(self.delay)
+        return self._give(self._delay)
 
     def end(self) -> Iterator["TapedImage"]:
         """Yields the pictures that were still waiting."""
-        self.ended = True
         return self._give(0)
 
     def can_place(self, source: av.Packet, header: Header) -> bool:
@@ -136,7 +134,7 @@ class Tape:
 
     def rest(self) -> Iterator[av.Packet]:
         """In place of `end`: the packets from which a new decoder takes over. Those given out are stamped `GIVEN`."""
-        self.ended, waiting = True, {packet.serial for packet in self._waiting if packet.shown}
+        waiting = {packet.serial for packet in self._waiting if packet.shown}
         for packet in self._stretches[0].packets.values() if self._stretches else ():
             yield padded(packet.data, packet.pts if packet.serial in waiting else GIVEN)
 
@@ -238,11 +236,11 @@ class _Decoder:
             self._begin(stretch, wanted)
         self._ready = {serial: pair for serial, pair in self._ready.items() if pair[0].order >= wanted.order}
         while wanted.serial not in self._ready and self._shown <= wanted.order and self._next >= 0:
-            if (packet := stretch.packets.get(self._next)) is None:
+            if (
+                packet := stretch.packets.get(self._next)
+            ) is None:  # the stream has ended, or a later packet was damaged
                 self._next = -1
                 self._take(None, wanted)
-                if wanted.serial in self._ready and not tape.ended:  # it holds more frames back than it had said
-                    tape.delay += 1
                 break
             self._next += 1
             if packet.order >= wanted.order or not tape.is_unneeded(packet):

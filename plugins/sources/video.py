@@ -20,7 +20,8 @@ from streamreid_plugins.sources.tape import STRETCH_BYTES, TapedImage
 
 _TIMEOUT = 5.0  # seconds of silence after which a camera counts as lost
 _MOST_THREADS = 16
-_ONE_THREAD_PIXELS = 1920 * 1088  # a larger live picture gets a second decoding thread, which holds a frame back
+# Of a picture, for each decoding thread. On a small one a thread is mostly overhead, and each holds a live frame back.
+_THREAD_PIXELS, _LIVE_THREAD_PIXELS = 640 * 480, 1920 * 1088
 _STAMPED = ("rtsp", "rtmp", "srt")  # Motion JPEG has no clock, and FFmpeg makes one up
 _HOST = re.compile(r"[^:]+://([^/?#]*@)?(\[[^\]]*\]|[^:/?#@]*)(:\d*)?([/?#].*)?", re.DOTALL)
 _RTSP = {"rtsp_flags": "prefer_tcp", "allowed_media_types": "video"}  # over UDP, lost packets smear the picture
@@ -39,8 +40,9 @@ class Capture:
         seconds = (self._container.duration or 0) / av.time_base
         is_download = is_url and location.lower().startswith("http") and max(stream.frames, seconds * self.fps) > 1.5
         self.live = not is_download and not os.path.isfile(location)
-        large = stream.codec_context.width * stream.codec_context.height > _ONE_THREAD_PIXELS
-        threads = min(cv2.getNumThreads(), 1 + large if self.live else _MOST_THREADS)
+        pixels = stream.codec_context.width * stream.codec_context.height
+        wanted = math.ceil(pixels / (_LIVE_THREAD_PIXELS if self.live else _THREAD_PIXELS))
+        threads = max(1, min(cv2.getNumThreads(), wanted, _MOST_THREADS))
         packets = read_packets(self._container, stream, _TIMEOUT if self.live else math.inf)
         self._pictures = iter(Pictures(stream, packets, threads))
         self._image: LazyImage | None = None

@@ -32,7 +32,8 @@ def size_site(cost: CameraCost, figures: dict[str, Any], machine: Machine) -> di
         "cores": math.floor(100 * _USABLE * machine.cores / usual),
         "memory": math.floor(_USABLE * machine.memory / cost.memory),
     }
-    if figures["capacity"] and figures["capacity"]["limited_by"] == "the service":
+    # Where the search or the bench's own clients gave out first, the service's limit is not known.
+    if figures["capacity"] and figures["capacity"]["limited_by"] in ("the service", "slow frames"):
         limits["the service"] = figures["capacity"]["cameras"]
     limit = min(limits, key=limits.__getitem__)
     return {

@@ -66,7 +66,7 @@ def replay(
         raise InputError("give --video NAME VIDEO, or --camera NAME VIDEO TRACKS, for each camera")
     if detector and not video:
         raise InputError("--detector is for --video: a --camera has tracks already")
-    site = read_config(config, model=model)
+    site = read_config(config, serving=False, model=model)
     settings, model = site.identity, site.service.model
     dated = start_seconds(start)
     recorder = Recorder(site.places, dated or 0.0)

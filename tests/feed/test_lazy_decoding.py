@@ -72,7 +72,10 @@ def assert_same(images, expected, order=None):
 
 
 @pytest.mark.parametrize("name", CODINGS)
-def test_any_picture_in_any_order(coded, name):
+@pytest.mark.parametrize("threads", [1, 3])
+def test_any_picture_in_any_order(coded, name, threads, monkeypatch):
+    monkeypatch.setattr(video, "_THREAD_PIXELS", 1)
+    monkeypatch.setattr(video.cv2, "getNumThreads", lambda: threads)
     images, expected, chance = lazy(coded(name)), decoded(coded(name)), random.Random(0)
     assert all(isinstance(image, PackedImage) for image in images)
     assert_same(images, expected, sorted(chance.sample(range(70), 12)) + chance.sample(range(70), 12))
@@ -90,8 +93,7 @@ def test_a_live_picture_can_be_decoded_as_soon_as_it_is_given_and_no_packet_twic
     assert len(taken) == len(set(taken))
 
 
-def test_only_what_a_picture_builds_on_is_decoded(coded, taken, monkeypatch):
-    monkeypatch.setattr(video, "_MOST_THREADS", 1)
+def test_only_what_a_picture_builds_on_is_decoded(coded, taken):
     images = lazy(coded("camera.ts"))
     assert taken == []
     images[43][:9, :9], images[43][5:, 5:], images[45][:9, :9]
@@ -134,6 +136,15 @@ def test_a_change_of_size_and_of_reordering_and_a_clock_that_starts_again(coded,
     images = lazy(joined)
     assert all(isinstance(image, PackedImage) for image in images)
     assert_same(images, decoded(joined), [*range(279, 0, -7), *range(280)])
+
+
+@pytest.mark.parametrize("name", [name for name in CODINGS if name.endswith(".ts")])
+def test_a_stream_that_is_joined_between_key_frames(coded, tmp_path, name):
+    data = coded(name).read_bytes()
+    (cut := tmp_path / "cut.ts").write_bytes(data[len(data) // 3 // 188 * 188 :])
+    assert_same(images := lazy(cut), decoded(cut))
+    with closing(open_video(str(cut))) as source:
+        assert 0 < len(source.times()) == len(images) < 70
 
 
 def rewritten(source, target, change):

@@ -1,12 +1,19 @@
 """Behind a piped tracker, a live camera decodes only what the wanted crops need."""
 
+import threading
 import time
+from contextlib import closing
 
+import cv2
 import numpy as np
 import pytest
 
 from benchmarks.camera_rig import FPS, RtspCamera, number_of, scene
 from streamreid.cameras.feed import joining
+from streamreid.cameras.feed.camera import CameraFeed
+from streamreid.cameras.feed.settings import CameraSettings
+from streamreid.cameras.run.worker import LatestPicture
+from streamreid.cameras.video import open_video
 from streamreid.inputs.lazy_image import Undecodable
 from streamreid_plugins.sources.converting import Converter
 from streamreid_plugins.sources.tape import TapedImage
@@ -83,6 +90,26 @@ def test_work_does_not_pile_up_between_rare_key_frames(service, tmp_path, monkey
     monkeypatch.setattr(joining, "_QUIET_BACKLOG", 1)  # some 14 of these small frames
     with RtspCamera(tmp_path, coding="-g 40") as camera, piped_feed(service, tmp_path, camera.url, buffer=0.2):
         eventually(lambda: len(taken) > 10)
+
+
+@needs("mediamtx", "ffmpeg")
+def test_the_console_and_the_recording_see_a_camera_that_nobody_crosses(service, tmp_path):
+    (tracks := tmp_path / "nobody.txt").touch()
+    picture, stop = LatestPicture(), threading.Event()
+    with RtspCamera(tmp_path, coding="-bf 3 -g 30") as camera:
+        settings = CameraSettings(camera.url, str(tracks), buffer=1, record=str(tmp_path / "seen.mkv"))
+        feed = CameraFeed("quiet", settings, service.address, viewer=picture)
+        (thread := threading.Thread(target=feed.run, args=(stop,))).start()
+        try:
+            eventually(lambda: feed.frames and feed.frames.count > 60)
+            shown = number_of(cv2.imdecode(np.frombuffer(eventually(picture.jpeg), np.uint8), cv2.IMREAD_COLOR))
+        finally:
+            stop.set()
+            thread.join()
+    with closing(open_video(str(tmp_path / "seen.mkv"))) as video:
+        recorded = [number_of(video.retrieve()) for _ in iter(video.grab, False)]
+    assert len(recorded) > 10 and recorded[:10] == list(range(recorded[0], recorded[0] + 10))
+    assert shown > recorded[10]
 
 
 def test_a_damaged_picture_costs_only_its_own_rows(service, web_camera, tmp_path, monkeypatch):
