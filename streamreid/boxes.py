@@ -34,7 +34,7 @@ class BoxForms:
 
     def check(self, camera: str, boxes: np.ndarray, size: tuple[int, int] | None, faulty: bool) -> None:
         """`faulty` is whether any of the boxes gives no crop."""
-        if size is None or not len(boxes):
+        if size is None or not len(boxes) or (not faulty and self._doubts.get(camera) == -_CREDIT):
             return
         sized = _sized(boxes, size) if faulty else boxes[:0]
         doubt = self._doubts.pop(camera, 0) + (len(sized) or -1)

@@ -34,13 +34,14 @@ def checked_frame(frame: Any) -> np.ndarray:
     """`frame` as a grey (h, w), BGR or BGRA uint8 image."""
     if not isinstance(frame, np.ndarray):
         raise InputError(f"the frame must be a numpy image, not {type(frame).__name__}")
-    if frame.dtype != np.uint8:
+    if frame.dtype.char != "B":
         raise InputError(f"the frame must be uint8, not {frame.dtype}")
-    if frame.ndim == 3 and frame.shape[2] == 1:
+    channels = frame.shape[2:]
+    if channels == (1,):
         frame = frame[:, :, 0]
-    if frame.ndim != 2 and not (frame.ndim == 3 and frame.shape[2] in (3, 4)):
+    elif channels != (3,) and channels != (4,) and frame.ndim != 2:
         raise InputError(f"the frame must be grey, BGR or BGRA, not of shape {frame.shape}")
-    if frame.size == 0:
+    if not frame.size:
         raise InputError(f"the frame is empty: its shape is {frame.shape}")
     return frame
 
@@ -88,10 +89,8 @@ def checked_tracks(
         raise InputError(f"boxes must have the shape (n, 4), as x1, y1, x2, y2, not {array.shape}")
     if len(array) > limits.BOXES_PER_FRAME:
         raise InputError(f"a frame has {len(array)} boxes; the limit is {limits.BOXES_PER_FRAME}")
-    given = track_ids.tolist() if hasattr(track_ids, "tolist") else track_ids
-    if isinstance(given, str) or not hasattr(given, "__iter__"):
-        raise InputError(f"track ids must be a sequence with one id a box, not {given!r:.40}")
-    ids = [value if type(value) is int and 0 <= value < 2**64 else _track_id(value) for value in given]
+    whole = type(track_ids) is np.ndarray and track_ids.ndim == 1 and track_ids.dtype.kind in "iu"
+    ids = track_ids.tolist() if whole else _track_ids(track_ids)  # type: ignore[attr-defined]
     if len(ids) != len(array):
         raise InputError(f"there are {len(array)} boxes but {len(ids)} track ids")
     if len(set(ids)) != len(ids):
@@ -99,6 +98,13 @@ def checked_tracks(
     if size is not None:
         check_form(array, size)
     return array, ids
+
+
+def _track_ids(track_ids: Any) -> list[TrackId]:
+    given = track_ids.tolist() if hasattr(track_ids, "tolist") else track_ids
+    if isinstance(given, str) or not hasattr(given, "__iter__"):
+        raise InputError(f"track ids must be a sequence with one id a box, not {given!r:.40}")
+    return [value if type(value) is int and 0 <= value < 2**64 else _track_id(value) for value in given]
 
 
 def _track_id(value: Any) -> TrackId:

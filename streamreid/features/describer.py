@@ -1,16 +1,17 @@
 """The costly, stateless step from crops to vectors. It may run on any thread, or in another process."""
 
 import os
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+from msgspec import Struct
 
 from streamreid.crops import fit
 from streamreid.errors import StreamReidError
 from streamreid.features import tone
 from streamreid.features.extractor import Extractor, load_extractor, load_network
+from streamreid.features.jit import kernel, plain
 from streamreid.models import network_file
 
 # Learning a metric costs the cube of a vector's length, so longer ones are projected down to this.
@@ -19,8 +20,7 @@ _HEAVY = 2_500_000  # bytes of a network's files: OSNet x0.25 and omz-0288 have 
 _UNLEARNED = tone.Tone().curves
 
 
-@dataclass(slots=True)
-class Samples:
+class Samples(Struct, eq=False):
     """What is kept of n crops."""
 
     space: str
@@ -30,7 +30,9 @@ class Samples:
     vectors: np.ndarray
     grey: np.ndarray
     sharpness: np.ndarray
-    histograms: np.ndarray | None
+    histograms: np.ndarray | None = None
+    crops: np.ndarray | None = None
+    """As the classic extractor got them, but for the colour correction."""
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -52,15 +54,19 @@ class Describer:
 
     def describe(self, crops: np.ndarray, curves: np.ndarray | None = None) -> Samples:
         """`crops` is BGR uint8 (n, height, width, 3) at `size`; `curves` is a plan's `tone`."""
-        crops = small = _plain(crops)
+        crops = small = plain(crops)
         if self.size != self._classic.size:
             width, height = self._classic.size
             small = np.array([fit(crop, (width, height)) for crop in crops], np.uint8).reshape(-1, height, width, 3)
         histograms, grey, sharpness = tone.survey(small)
-        vectors = _run(self._classic, tone.correct(small, grey, _UNLEARNED if curves is None else _plain(curves)))
+        vectors = _run(self._classic, tone.correct(small, grey, _UNLEARNED if curves is None else plain(curves)))
         if self._network:
             vectors = np.hstack([vectors, _run(self._network, crops)])
-        return Samples(self.space, self.parts, vectors, grey, sharpness, histograms)
+        return Samples(self.space, self.parts, vectors, grey, sharpness, histograms, small)
+
+    def recolour(self, crops: np.ndarray, grey: bool, curves: np.ndarray) -> np.ndarray:
+        """The first part of the vectors of some `Samples.crops`, under other curves."""
+        return _run(self._classic, tone.correct(crops, np.full(len(crops), grey), curves))
 
 
 def from_embeddings(embeddings: np.ndarray) -> Samples:
@@ -69,7 +75,7 @@ def from_embeddings(embeddings: np.ndarray) -> Samples:
     lengths = np.linalg.norm(embeddings.astype(np.float64), axis=1, keepdims=True)
     vectors = _shortened((embeddings / np.maximum(lengths, 1e-30)).astype(np.float32))
     space = f"embeddings of {length} values"
-    return Samples(space, (vectors.shape[1],), vectors, np.zeros(count, bool), np.ones(count, np.float32), None)
+    return Samples(space, (vectors.shape[1],), vectors, np.zeros(count, bool), np.ones(count, np.float32))
 
 
 def _stored_bytes(network: Path) -> int:
@@ -77,14 +83,14 @@ def _stored_bytes(network: Path) -> int:
     return sum(file.stat().st_size for file in (network, weights) if file.exists())
 
 
-def _plain(array: np.ndarray) -> np.ndarray:
-    """Read-only and strided arrays would each make numba compile anew, mid-stream."""
-    return array if array.flags.carray else np.array(array, order="C")
+@kernel
+def _finite(vectors: np.ndarray) -> bool:
+    return np.isfinite(vectors).all()
 
 
 def _run(extractor: Extractor, crops: np.ndarray) -> np.ndarray:
     vectors = np.ascontiguousarray(extractor.describe(crops), np.float32)
-    if vectors.shape != (len(crops), extractor.length) or not np.isfinite(vectors).all():
+    if vectors.shape != (len(crops), extractor.length) or not _finite(vectors):
         raise StreamReidError(f"the extractor {extractor.name!r} did not give {extractor.length} finite values a crop")
     return _shortened(vectors)
 

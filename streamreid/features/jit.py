@@ -2,10 +2,12 @@
 
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.extending import is_jitted
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -14,13 +16,25 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 _REORDER = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 
+def plain(array: np.ndarray) -> np.ndarray:
+    """Read-only and strided arrays would each make numba compile anew, mid-stream."""
+    return array if array.flags.carray else np.array(array, order="C")
+
+
+@cache
+def _checksum(file: str) -> int:
+    return zlib.crc32(Path(file).read_bytes())
+
+
 def kernel(function: _F) -> _F:
     """Compile `function` without the GIL, and cache it on disk where a folder is writable."""
     # numba's cache notices changes to the kernel's own file only. Its name therefore holds a checksum of each file
-    # from which that file has imported a kernel.
-    imported = {each.py_func.__code__.co_filename for each in function.__globals__.values() if is_jitted(each)}
-    for file in sorted(imported - {function.__code__.co_filename}):
-        function.__qualname__ += f"_{zlib.crc32(Path(file).read_bytes()):x}"
+    # from which that file has imported a kernel, and of that kernel's name, which does the same in turn.
+    others = [each.py_func for each in function.__globals__.values() if is_jitted(each)]
+    others = [each for each in others if each.__code__.co_filename != function.__code__.co_filename]
+    if others:
+        sums = sorted((each.__qualname__, _checksum(each.__code__.co_filename)) for each in others)
+        function.__qualname__ += f"_{zlib.crc32(repr(sums).encode()):x}"
     options: dict[str, Any] = {"nogil": True, "fastmath": _REORDER, "error_model": "numpy"}
     try:
         return numba.njit(cache=True, **options)(function)

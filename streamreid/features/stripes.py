@@ -188,7 +188,8 @@ def logarithms(matrices: np.ndarray) -> np.ndarray:
                         first[k, lane] = work[0, lane] * a - work[1, lane] * b
                         second[k, lane] = work[1, lane] * a + work[0, lane] * b
     result = np.zeros((_TRIANGLE, lanes), np.float32)
-    for column in matrices:
+    for index in range(_ORDER):
+        column = matrices[index]  # iterating would give views that numba does not know to be contiguous
         for lane in range(lanes):
             square = np.float32(0)
             for k in range(_ORDER):

@@ -1,5 +1,7 @@
 """Evens out cameras' colour and contrast: each channel is mapped to its quantile among that camera's people."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from streamreid.features.jit import kernel
@@ -8,6 +10,8 @@ _LEVELS = 256
 _GREY_SPREAD = 3  # levels by which the channels of a compressed grey picture may differ
 _PRIOR_CROPS = 30.0
 _WINDOW_CROPS = 2000.0
+_YOUNG_CROPS = 120.0
+_FIRST_CROPS, _STEP = 4.0, 0.3  # the least crops between two steps of young curves, and their share of all before
 # Before anything is seen, clothes are taken to be mostly dark.
 _PRIOR = (1 / (np.arange(_LEVELS) + 32) / (1 / (np.arange(_LEVELS) + 32)).sum()).astype(np.float32)
 
@@ -16,28 +20,43 @@ class Tone:
     """One camera's running histograms, (2, 3, 256): of its colour pictures, then of its grey ones."""
 
     def __init__(self) -> None:
-        self.histograms = np.zeros((2, 3, _LEVELS), np.float32)
-        self.curves = _curves(self.histograms, _PRIOR, _PRIOR_CROPS)
-        self._waiting = 0.0
+        self.histograms, self.applied = np.zeros((2, 2, 3, _LEVELS), np.float32)
+        """`applied` holds those that the curves were made from."""
+        self._seen, self._waiting = [0.0, 0.0], [0.0, 0.0]  # the crops in those, and the crops since
+        self._young = [True, True]
+        self.refresh()
 
     def learn(self, histogram: np.ndarray, grey: bool, weight: float) -> None:
-        seen = _blend(self.histograms[int(grey)], histogram, weight, _WINDOW_CROPS)
-        self._waiting += weight
-        if self._waiting > seen / 100:
-            self.refresh()
+        _blend(self.histograms[int(grey)], histogram, weight, _WINDOW_CROPS)
+        self._waiting[grey] += weight
 
-    def refresh(self) -> None:
-        self._waiting = 0.0
-        self.curves = _curves(self.histograms, _PRIOR, _PRIOR_CROPS)  # a new array: a worker may be reading the last
+    def is_young(self, grey: bool) -> bool:
+        """Whether the curves rest on so few crops that they still move far."""
+        return self._young[grey]
+
+    def is_stale(self, grey: bool) -> bool:
+        """Young curves wait for a large step; others follow the light closely."""
+        seen = self._seen[grey]
+        return self._waiting[grey] > (max(seen * _STEP, _FIRST_CROPS) if self._young[grey] else seen / 100)
+
+    def put_off(self, grey: bool) -> None:
+        self._waiting[grey] -= _FIRST_CROPS / 2
+
+    def refresh(self, lights: Iterable[bool] = (False, True), varied: bool = False) -> None:
+        """`varied` says that the crops show so many people that the curves are young no longer."""
+        for light in map(int, lights):
+            self.applied[light] = self.histograms[light]
+            self._seen[light], self._waiting[light] = float(self.applied[light, 0].sum()), 0.0
+            self._young[light] &= self._seen[light] < _YOUNG_CROPS and not varied
+        self.curves = _curves(self.applied, _PRIOR, _PRIOR_CROPS)  # a new array: a worker may be reading the last
 
 
 @kernel
-def _blend(running: np.ndarray, histogram: np.ndarray, weight: float, window: float) -> float:
+def _blend(running: np.ndarray, histogram: np.ndarray, weight: float, window: float) -> None:
     keep, share = np.float32(1 - weight / window), np.float32(weight)
     for channel in range(3):
         for level in range(_LEVELS):
             running[channel, level] = running[channel, level] * keep + histogram[channel, level] * share + 1e-20
-    return running[0].sum()
 
 
 @kernel
@@ -63,8 +82,8 @@ def survey(crops: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     grey, sharpness = np.empty(count, np.bool_), np.empty(count, np.float32)
     rows, columns = range(height // 8, height * 7 // 8, max(height // 24, 1)), range(width // 3, width * 2 // 3)
     share = np.float32(1 / (len(rows) * len(columns)))
-    for index, crop in enumerate(crops):
-        spread = edges = 0
+    for index in range(count):
+        crop, spread, edges = crops[index], 0, 0
         for y in rows:
             for x in range(1, width - 1):
                 blue, green, red = crop[y, x, 0] + 0, crop[y, x, 1] + 0, crop[y, x, 2] + 0  # no longer uint8
@@ -80,11 +99,11 @@ def survey(crops: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 @kernel
 def correct(crops: np.ndarray, grey: np.ndarray, curves: np.ndarray) -> np.ndarray:
     """The crops with `Tone.curves` applied."""
-    pixels = crops.reshape(len(crops), crops.shape[1] * crops.shape[2], 3)
-    result = np.empty_like(pixels)
-    for index in range(len(pixels)):
-        curve, source, target = curves[int(grey[index])], pixels[index], result[index]
-        for pixel in range(len(source)):
+    result = np.empty_like(crops)
+    for index in range(len(crops)):
+        curve = curves[int(grey[index])].reshape(-1)
+        source, target = crops[index].reshape(-1), result[index].reshape(-1)
+        for pixel in range(len(source) // 3):
             for channel in range(3):
-                target[pixel, channel] = curve[channel, source[pixel, channel]]
-    return result.reshape(crops.shape)
+                target[3 * pixel + channel] = curve[np.uint64(channel * _LEVELS + source[3 * pixel + channel])]
+    return result

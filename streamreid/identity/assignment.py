@@ -15,13 +15,16 @@ def choose(answers: list[Answer], present: Identity | None, tuning: Tuning) -> t
     """
     loyalty = log(tuning.loyalty)
     best, second, choice = 0.0, -inf, None
-    for person, value, clashes, support in answers:
-        value += tuning.wariness * (support - value)
-        value += loyalty if person is present else 0.0
-        if value > best and not clashes:
-            best, second, choice = value, best, person
-        elif not clashes:
-            second = max(second, value)
+    for answer in answers:
+        if answer.clashes:
+            continue
+        value = answer.log_odds + tuning.wariness * (answer.support - answer.log_odds)
+        if answer.identity is present:
+            value += loyalty
+        if value > best:
+            best, second, choice = value, best, answer.identity
+        elif value > second:
+            second = value
     return choice, best - second
 
 
@@ -36,10 +39,15 @@ def chances(answers: list[Answer], person: Identity, known: bool, crops: int, tu
     The odds are those that decide best. Crops share their errors, and an identity may hold two people, so as a
     probability they overstate. Even an unlikely rival counts, since it shows that others look much the same.
     """
-    free = {answer.identity: answer for answer in answers if not answer.clashes}
-    own = free.pop(person, None)
-    rivals = sum(exp(answer.log_odds) for answer in free.values())
-    rival = max(free.values(), key=lambda answer: answer.log_odds, default=None)
+    own, rival, rivals = None, None, 0.0
+    for answer in answers:
+        if answer.clashes:
+            continue
+        if answer.identity is person:
+            own = answer
+        else:
+            rivals += exp(answer.log_odds)
+            rival = rival if rival and rival.log_odds >= answer.log_odds else answer
     if not known:
         odds = (1 + (exp(own.log_odds) if own else 0.0)) * tuning.newcomer_odds / (rivals + 1e-9)
     elif own:

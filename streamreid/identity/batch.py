@@ -17,6 +17,8 @@ class TrackScorer:
             histograms, grey, _ = tone.survey(np.ascontiguousarray(crops))
             for histogram, is_grey in zip(histograms, grey.tolist(), strict=True):
                 tones[camera].learn(histogram, is_grey, 1.0)
+        for each in tones.values():
+            each.refresh()
         described = [describer.describe(crops, tones[camera].curves).vectors for camera, crops in tracks]
         views = np.array([2 + 2 * list(tones).index(camera) for camera, _ in tracks])
         means = np.array([vectors.mean(axis=0) for vectors in described])

@@ -20,9 +20,9 @@ class Corrections:
         stays = sorted((stay for stay in person.stays if weights[stay.row]), key=lambda stay: -weights[stay.row])
         odds: dict[Identity, float] = {}
         for stay in stays[:_STAYS]:
-            for other, _, clashes, support in self._site.answers(stay):
-                if other is not person and other not in person.apart and not clashes:
-                    odds[other] = odds.get(other, 0.0) + exp(support) / len(stays[:_STAYS])
+            for answer in self._site.answers(stay):
+                if (other := answer.identity) is not person and other not in person.apart and not answer.clashes:
+                    odds[other] = odds.get(other, 0.0) + exp(answer.support) / len(stays[:_STAYS])
         chances = {other: value / (1 + sum(odds.values())) for other, value in odds.items()}
         return {
             other.number: chance

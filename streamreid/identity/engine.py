@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 
 from streamreid import crops, limits
-from streamreid.boxes import BoxForms
+from streamreid.boxes import BoxForms, check_form
 from streamreid.decisions import Decision, Event, LiveTrack
 from streamreid.errors import InputError
 from streamreid.features.describer import Describer, Samples, from_embeddings
-from streamreid.identity import assignment, hindsight
+from streamreid.identity import assignment, hindsight, toning
 from streamreid.identity.appearance.fusion import Fusion
 from streamreid.identity.corrections import Corrections
 from streamreid.identity.evidence.swaps import Swap
 from streamreid.identity.gallery.saved import Saved
-from streamreid.identity.gallery.stays import Stay
+from streamreid.identity.gallery.stays import Sample, Stay
 from streamreid.identity.people import People
 from streamreid.identity.site import Site
 from streamreid.identity.threads import use_one_thread
@@ -34,8 +34,6 @@ from streamreid.identity.watch import Watch
 from streamreid.settings import Settings, checked
 
 _TEACHING_WEIGHT = 8.0  # of each stay counts towards its camera's mean, so that all people count alike
-_TONE_PEOPLE = 3  # a colour correction fitted to fewer would shift until they no longer matched themselves
-_TONE_STAYS = 3.0  # over which it is faded in
 _LIGHT_CROPS = 3  # in a row show that a camera has switched between colour and grey
 _SWAP_CANDIDATES = 24  # stays that each side of a swap is compared with
 _SETTLED_WEIGHT = 2.0  # that a settled stay gains before it is weighed again, or a quarter of its own
@@ -118,8 +116,12 @@ class Engine:
         timestamp: float,
         run: str = "",
         pictured: Iterable[int] | None = None,
+        most_crops: int | None = None,
     ) -> Plan:
-        """Check a frame of `size` (width, height) and choose its crops. Changes no track and nobody."""
+        """Check a frame of `size` (width, height) and choose its crops. Changes no track and nobody.
+
+        A caller who is short of time gives `most_crops`, which go to the tracks that need them most.
+        """
         known = self._site.cameras.get(camera) if isinstance(camera, str) else None
         if known is None:
             crops.checked_label(camera, "a camera's name")
@@ -128,10 +130,10 @@ class Engine:
             crops.checked_label(run, "a tracker run")
         seconds = crops.checked_timestamp(timestamp)
         if size is not None:
-            size = int(size[0]), int(size[1])
-            if not 0 < min(size) <= max(size) <= limits.FRAME_SIDE:
-                raise InputError(f"the frame is {size[0]}x{size[1]}; each side must be 1 to {limits.FRAME_SIDE} pixels")
-        corners, ids = crops.checked_tracks(boxes, track_ids, size)
+            size = width, height = int(size[0]), int(size[1])
+            if not (0 < width <= limits.FRAME_SIDE and 0 < height <= limits.FRAME_SIDE):
+                raise InputError(f"the frame is {width}x{height}; each side must be 1 to {limits.FRAME_SIDE} pixels")
+        corners, ids = crops.checked_tracks(boxes, track_ids)
         shown = sampling.ALL_PICTURED
         if pictured is not None:
             shown = np.isin(np.arange(len(ids)), crops.checked_indices(pictured, len(ids)))
@@ -140,12 +142,17 @@ class Engine:
             return Plan(camera, run, seconds, ids, corners, tone, sampling.NO_MEASURES, 0, [], sampling.NO_REGIONS)
         follower = known.follower if known else Follower(camera, self._tuning)
         step = follower.pace(known.clock.peek(seconds) if known else 0.0)
-        measures, faults, wanted, regions = sampling.choose(
-            corners, *(size or (0, 0)), follower.schedule, follower.slots(run, ids, step), follower.beat + step, step,
-            shown, self._tuning.array,
+        measures, (width, height) = np.zeros(len(ids), sampling.MEASURE), size or (0, 0)
+        faults, count, withheld = sampling.choose(
+            measures, corners, width, height, follower.schedule, follower.slots(run, ids, step), follower.beat + step,
+            step, shown, sampling.MOST_CROPS if most_crops is None else most_crops, self._tuning.array,
         )  # fmt: skip
+        if faults and size:
+            check_form(corners, size)
         self._box_forms.check(camera, corners, size, faults > 0)
-        return Plan(camera, run, seconds, ids, corners, tone, measures, faults, wanted.tolist(), regions)
+        regions = np.empty((count, 4), np.int32) if count else sampling.NO_REGIONS
+        wanted = sampling.list_wanted(measures, regions) if count else []
+        return Plan(camera, run, seconds, ids, corners, tone, measures, faults, wanted, regions, withheld)
 
     def match(self, plan: Plan, samples: Samples) -> None:
         """Fuse the plan's crops into their tracks. `decide` must come next."""
@@ -153,10 +160,12 @@ class Engine:
             raise InputError(f"{len(plan.wanted)} crops were wanted, but {len(samples)} came")
         self._site.accept(samples.space, samples.parts)
         camera, watches = self._follow(plan)
-        quality = plan.measures["quality"]
+        quality = plan.measures["quality"].tolist()
         for row, index in enumerate(plan.wanted):
-            self._fuse(camera, watches[index], samples, row, float(quality[index]))
+            self._fuse(camera, watches[index], samples, row, quality[index])
             self._described.append(watches[index])
+        for grey in set(samples.grey.tolist()):
+            toning.keep_up(self._site, self.describer, camera, grey)
         self._site.learner.note(len(samples))
 
     def decide(self, plan: Plan, keep_up: bool = True) -> list[Decision]:
@@ -180,7 +189,8 @@ class Engine:
         site = self._site
         now = site.clock.now
         if now - self._kept >= _STEP_SECONDS or plan.wanted:
-            self._work(min(max(int((now - self._kept) / _STEP_SECONDS), len(plan.wanted)), _MOST_STEPS))
+            if plan.wanted or site.learner.busy or site.agenda.is_due(now) or site.gallery.roster.may_expire:
+                self._work(min(max(int((now - self._kept) / _STEP_SECONDS), len(plan.wanted)), _MOST_STEPS))
             self._kept = now
         if now - self._swept > _SWEEP_SECONDS:
             self._swept = now
@@ -189,7 +199,7 @@ class Engine:
     def _follow(self, plan: Plan) -> tuple[Camera, list[Watch]]:
         """Take the frame in, once: move the clocks and the tracks on."""
         site = self._site
-        camera = site.camera(plan.camera)
+        camera = site.cameras.get(plan.camera) or site.camera(plan.camera)
         if plan is self._plan:
             return camera, self._watches
         self._plan, self._watches = plan, []
@@ -201,18 +211,18 @@ class Engine:
             slots, begun = follower.follow(plan, camera.clock.now)
             for track in begun:
                 site.begin(camera, track)
-            self._watches = [site.watches[track] for track in follower.in_view]
-            site.gallery.table.extend(np.array([watch.stay.row for watch in self._watches]), follower.sights, slots)
+            self._watches = site.in_view(camera)
+            site.gallery.table.extend(follower.schedule, follower.sights, slots)
             if plan.faults:
                 self.skipped.update(sampling.FAULTS[fault] for fault in plan.measures["fault"] if fault)
         else:
-            follower.in_view = []
+            follower.see_nobody()
         return camera, self._watches
 
     def _fuse(self, camera: Camera, watch: Watch, samples: Samples, row: int, quality: float) -> None:
         """Add a crop to its stay's look, and learn from it."""
         site, tuning, follower = self._site, self._tuning, camera.follower
-        grey, vector, moment = bool(samples.grey[row]), samples.vectors[row], follower.moment(watch.track)
+        grey, vector, moment = samples.grey.item(row), samples.vectors[row], follower.moment(watch.track)
         view, fusion = view_of(camera.index, grey), watch.fusion
         watch.other_light = watch.other_light + 1 if fusion and view != fusion.view else 0
         if fusion and watch.other_light:
@@ -222,12 +232,13 @@ class Engine:
             site.cut(watch, moment)
             fusion, watch.other_light = None, 0
         fusion = watch.fusion = fusion or Fusion(site.metric, view)
-        weight = fusion.worth(quality, float(samples.sharpness[row]))
+        weight = fusion.worth(quality, samples.sharpness.item(row))
         if fusion.weight < _TEACHING_WEIGHT:
             site.metric.learn_mean(view, vector, weight / _TEACHING_WEIGHT)
-        if samples.histograms is not None:
-            stays = site.metric.stays if site.gallery.roster.ever >= _TONE_PEOPLE else 0.0
-            camera.tone.learn(samples.histograms[row], grey, weight * min(stays / _TONE_STAYS, 1) ** 2)
+        if samples.histograms is not None and samples.crops is not None:
+            camera.tone.learn(samples.histograms[row], grey, weight)
+            if camera.tone.is_young(grey) and not (watch.stay.sample and watch.stay.sample.weight >= weight):
+                watch.stay.sample = Sample(samples.crops[row].copy(), vector.copy(), weight)
         look, residual = fusion.add(vector, weight, moment)
         site.gallery.describe(watch.stay, look)
         wait = sampling.wait_after(fusion.weight, watch.settled, tuning)
@@ -262,7 +273,7 @@ class Engine:
         doubled = not watch.weighed or int(log2(1 + weight)) > int(log2(1 + watch.weighed))
         watch.weighed = weight
         if doubled:
-            gallery.table.looks.set_commonness(stay.row, site.judge.commonness(stay))
+            gallery.table.looks.commonness[stay.row] = site.judge.commonness(stay)
         answers = site.answers(stay)
         choice, lead = (present, inf) if gallery.is_pinned(stay) else assignment.choose(answers, present, tuning)
         watch.settled = lead > tuning.settled and weight > 1

@@ -1,13 +1,13 @@
 """Groups the stays of a few identities afresh, as if none had been decided yet."""
 
 from collections import defaultdict
-from math import inf, log
+from math import log
 from typing import Any
 
 import numpy as np
 
 from streamreid.features.jit import kernel
-from streamreid.identity.evidence.judge import Answer, Judge
+from streamreid.identity.evidence.judge import Answer, Facts, Judge, terms_of
 from streamreid.identity.evidence.likeness import signal
 from streamreid.identity.evidence.odds import CLASHES, RETURNING, TERMS, TOGETHER, WEIGHT, likeness, log_prior
 from streamreid.identity.gallery.stays import EXIT, Group, Identity, Stay
@@ -31,24 +31,21 @@ def review(
     rivals = [answer for answer in answers if answer.log_odds > least and answer.identity is not stay.identity]
     rivals.sort(key=lambda answer: -answer.log_odds)
     stays = [*stay.identity.stays] if stay.identity else [stay]
-    for answer in rivals[:_RIVALS]:
-        stays += answer.identity.stays
+    own, people = len(stays), [stay.identity, *(answer.identity for answer in rivals[:_RIVALS])]
+    stays += [each for answer in rivals[:_RIVALS] for each in answer.identity.stays]
     rows = np.array([each.row for each in stays])
-    numbers, weights, ages = table.identities[rows], table.looks.weights[rows], now - table.times[rows, EXIT]
-    settled = (table.pinned[rows] | (ages > tuning.hindsight) | (weights == 0)) & (numbers > 0)
-    named = np.array([bool(each.identity and each.identity.name) for each in stays]) & settled
-    terms = judge.terms(rows, rows)
-    for person in dict.fromkeys(each.identity for each in stays):
-        for other in person.apart if person else ():
-            terms[:, :, CLASHES] += np.outer(settled & (numbers == other.number), settled & (numbers == person.number))  # type: ignore[union-attr]
-    labels, same = _regroup(terms, weights, ages, numbers, settled, named, judge.eagerness, judge.late, tuning.array)
+    names = np.array([person.number if person and person.name else 0 for person in people])
+    apart = np.array([(one.number, other.number) for one in people if one for other in one.apart] or [(0, 0)])
+    labels, same, weights, own_weight = _review(
+        judge.facts, table.pinned, rows, own, names, apart, now, judge.eagerness, judge.late
+    )
     # A short stay that is like nobody is a brief visitor. One that might be someone known is too poor to judge.
     doubtful = not all(answer.clashes for answer in rivals)
     scrap = min(max(tuning.scrap * usual * doubtful, _LEAST_SCRAP), _MOST_SCRAP)
-    if same and stay.identity and weights[: len(stay.identity.stays)].sum() >= scrap:
+    if same and stay.identity and own_weight >= scrap:
         return []
     groups: dict[int, dict[Stay, float]] = defaultdict(dict)
-    for each, label, weight in zip(stays, labels.tolist(), np.where(settled, inf, weights).tolist(), strict=True):
+    for each, label, weight in zip(stays, labels.tolist(), weights.tolist(), strict=True):
         groups[label][each] = weight
     return [
         Group([*group], heirs, sum(group.values()) >= (tuning.glimpse if any(each.live for each in group) else scrap))
@@ -76,6 +73,31 @@ def _heirs(groups: list[dict[Stay, float]], table: Table) -> list[list[Identity]
         least = max((claims[each][index] for each in several), default=0.0) / _SENIORITY
         several.sort(key=lambda each: (each.name is None, claims[each][index] < least, each.number))
     return heirs
+
+
+@kernel
+def _review(
+    facts: Facts, pinned: np.ndarray, rows: np.ndarray, own: int, names: np.ndarray, apart: np.ndarray, now: float,
+    eagerness: float, late: float,
+) -> tuple[np.ndarray, bool, np.ndarray, float]:  # fmt: skip
+    """`names` holds the numbers that have a name, and `apart` the pairs of numbers that an operator has parted.
+
+    Returns what `_regroup` does, each stay's weight, which is infinite if it is settled, and that of the first `own`.
+    """
+    count, terms = len(rows), terms_of(facts, rows, rows, True)
+    numbers, weights, ages = facts.identities[rows], np.empty(count), np.empty(count)
+    settled, named = np.empty(count, np.bool_), np.empty(count, np.bool_)
+    for i, row in enumerate(rows):
+        weights[i], ages[i] = facts.looks[row].weight, now - facts.ends[row, EXIT].time
+        settled[i] = numbers[i] > 0 and (pinned[row] or ages[i] > facts.tuned[0].hindsight or weights[i] == 0)
+        named[i] = settled[i] and numbers[i] in names
+    for one, other in apart:
+        for i in range(count):
+            if settled[i] and numbers[i] == one:
+                for j in range(count):
+                    terms[i, j, CLASHES] += settled[j] and numbers[j] == other
+    groups, same = _regroup(terms, weights, ages, numbers, settled, named, eagerness, late, facts.tuned)
+    return groups, same, np.where(settled, np.inf, weights), weights[:own].sum()
 
 
 @kernel
@@ -109,20 +131,34 @@ def _regroup(
         for i in range(j):
             if groups[i] == i and groups[j] == j:
                 gains[i, j] = _gain(terms, sizes, named, i, j, eagerness, tuning)
-    while True:
-        i, j = divmod(int(gains.argmax()), count)
-        if gains[i, j] == -np.inf:
+    left = np.flatnonzero(groups == np.arange(count))
+    for alive in range(len(left), 1, -1):
+        kept, place = _likeliest(gains, left[:alive])
+        if not place:
             break
-        _join(terms, groups, sizes, named, i, j)
-        for k in range(count):
-            gains[min(j, k), max(j, k)] = -np.inf
-            if groups[k] == k and k != i:
-                gains[min(i, k), max(i, k)] = _gain(terms, sizes, named, min(i, k), max(i, k), eagerness, tuning)
+        _join(terms, groups, sizes, named, kept, left[place])
+        for later in range(place, alive - 1):
+            left[later] = left[later + 1]
+        for other in left[: alive - 1]:
+            if other != kept:
+                low, high = min(kept, other), max(kept, other)
+                gains[low, high] = _gain(terms, sizes, named, low, high, eagerness, tuning)
     same = True
     for j in range(count):
         for i in range(j):
             same &= (groups[i] == groups[j]) == (numbers[i] == numbers[j])
     return groups, same
+
+
+@kernel
+def _likeliest(gains: np.ndarray, groups: np.ndarray) -> tuple[int, int]:
+    """Of the two to join next: the first group, and the second's place in `groups`, which is 0 if no two are to."""
+    best, found = -np.inf, (0, 0)
+    for first in range(len(groups)):
+        for second in range(first + 1, len(groups)):
+            if gains[groups[first], groups[second]] > best:
+                best, found = gains[groups[first], groups[second]], (groups[first], second)
+    return found
 
 
 @kernel

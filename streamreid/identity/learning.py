@@ -12,7 +12,7 @@ from streamreid.identity.gallery.table import Table
 _WHITENED = 1024  # the latest stays, whose scatter goes into the metric
 _SURVEYED = 384  # the latest stays, whose pairs are counted
 _OLDER = 384  # and the sample of the others with which they are paired too
-_EMBEDDED_A_STEP = 16  # stays
+_EMBEDDED_A_STEP, _EMBEDDED_AT_ONCE = 16, 128  # stays; the second where no frame waits
 _PAIRS_A_STEP = 4_000
 _ROUND_CROPS = 700  # between two rounds once the metric has settled, or one for each stay if that is more
 
@@ -47,11 +47,11 @@ class Learner:
     def start_over(self) -> None:
         """Take a whole round at once, after a restore."""
         self._statistics.fit(len(self._table), float(self._metric.weights[:2].sum()))
-        self.restart()
-        while not self.step():
+        for _ in self._learn(_EMBEDDED_AT_ONCE):
             pass
+        self._round, self._crops = None, 0
 
-    def _learn(self) -> Iterator[None]:
+    def _learn(self, embedded: int = _EMBEDDED_A_STEP) -> Iterator[None]:
         """A row may be freed or given again between two steps. It then counts for nothing, or as its new stay."""
         table, statistics = self._table, self._statistics
         rows = table.latest_first()
@@ -59,8 +59,8 @@ class Learner:
         yield from self._metric.refresh(table.looks.raw[rows], table.looks.views[rows], statistics.crowd)
         rows = table.latest_first()
         small = len(rows) <= _EMBEDDED_A_STEP  # a young metric changes much, so no frame may see it half applied
-        for start in range(0, len(rows), _EMBEDDED_A_STEP):
-            table.looks.refresh(rows[start : start + _EMBEDDED_A_STEP])
+        for start in range(0, len(rows), embedded):
+            table.looks.refresh(rows[start : start + embedded])
             if not small:
                 yield
         latest, older = rows[:_SURVEYED], rows[_SURVEYED:]
@@ -69,7 +69,7 @@ class Learner:
         for start in range(0, len(latest), step):
             pairs = self._judge.pairs(latest[start : start + step], statistics.cohort)
             tails = statistics.tails(pairs)
-            table.looks.set_commonness(pairs.rows, statistics.commonness(tails))
+            table.looks.commonness[pairs.rows] = statistics.commonness(tails)
             statistics.count(pairs, tails)
             if not small:
                 yield

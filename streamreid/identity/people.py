@@ -61,7 +61,7 @@ class People:
         """The colour correction for pictures that came from no camera: that of all cameras together."""
         tone = Tone()
         for camera in self._site.cameras.values():
-            tone.histograms += camera.tone.histograms
+            tone.histograms += camera.tone.applied
         tone.refresh()
         return tone.curves
 

@@ -43,6 +43,7 @@ class Site:
         self.swaps = Swaps(tuning)
         self.events = Events()
         self.watches: dict[Track, Watch] = {}
+        self._in_view: dict[int, tuple[list[Track], list[Watch]]] = {}  # by camera, kept while frames hold the same
         self.agenda = Agenda(tuning.late)
 
     def accept(self, space: str, parts: tuple[int, ...]) -> None:
@@ -72,11 +73,21 @@ class Site:
     def begin(self, camera: Camera, track: Track) -> None:
         stay = self.gallery.open(track, camera.index)
         self.watches[track] = Watch(track, stay, Decision(track.track_id), camera.clock.now)
+        camera.follower.attach(track, stay.row)
+
+    def in_view(self, camera: Camera) -> list[Watch]:
+        """One for each box of the camera's latest frame."""
+        tracks, watches = self._in_view.get(camera.index, (None, []))
+        if tracks is not camera.follower.in_view:
+            tracks = camera.follower.in_view
+            self._in_view[camera.index] = tracks, (watches := [self.watches[track] for track in tracks])
+        return watches
 
     def end(self, tracks: list[Track]) -> None:
         for track in tracks:
             watch, camera = self.watches.pop(track), self.cameras[track.camera]
             camera.follower.end(track)
+            self._in_view.pop(camera.index, None)
             self.gallery.close(watch.stay)
             self.agenda.add_ended(watch.stay, self.clock.now)
             self.events.ended(track, camera.clock.timestamp, watch.decision)
@@ -84,6 +95,7 @@ class Site:
     def cut(self, watch: Watch, moment: Moment) -> None:
         """Close a track's stay at a moment, and go on in a new one."""
         before, watch.stay = watch.stay, self.gallery.cut(watch.stay, watch.track, moment.sights)
+        self.cameras[watch.track.camera].follower.attach(watch.track, watch.stay.row)
         watch.weighed, watch.settled, watch.cut = 0.0, False, True
         self.agenda.add(before)
 
@@ -131,15 +143,15 @@ class Site:
         Looks that were taken from a stay are compared `without` it. They are compared with each other only, so their
         rarity is left out.
         """
-        gallery, result = self.gallery, []
+        gallery, result, probe = self.gallery, [], self.gallery.anchor(looks[0])
+        if candidates is None:
+            candidates = gallery.candidates(probe, nearest, without)
         for look in looks:
-            probe = gallery.anchor(look)
-            if candidates is None:
-                candidates = gallery.candidates(probe, nearest, without)
+            gallery.describe(probe, look)
             if not without:
-                gallery.table.looks.set_commonness(probe.row, self.judge.commonness(probe))
+                gallery.table.looks.commonness[probe.row] = self.judge.commonness(probe)
             result.append(self.judge.likenesses(probe, candidates))
-            gallery.discard(probe)
+        gallery.discard(probe)
         return result
 
     def watch_of(self, stay: Stay) -> Watch:

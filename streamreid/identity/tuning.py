@@ -16,7 +16,7 @@ import numpy as np
 class Tuning:
     # Choosing crops. More crops decide sooner, and cost more.
     quick: float = 0.07  # seconds between crops of a new track, or of one that may have been swapped
-    slowing: float = 0.03  # seconds added for each unit of weight
+    slowing: float = 0.028  # seconds added for each unit of weight
     network_slowing: float = 0.04  # the same with a network, whose crops cost more and say more
     heavy_pace: float = 0.25  # `quick` and `slowing` with a large network, which needs fewer crops still
     slow: float = 2.6  # seconds between crops, at the most
@@ -26,6 +26,8 @@ class Tuning:
     walking: float = 0.75  # box heights a second, by which such a file's own rate is judged
 
     # The metric
+    tone_people: float = 3.0  # whom a camera must have seen before its colours are corrected
+    tone_crowd: float = 7.0  # and from whom that correction no longer carries their looks along
     ridge: float = 0.13  # of the mean variance within tracks, added to every direction
     early_ridge: float = 41.3  # more of it, divided by the crops seen
     least_noise: float = 0.35  # of the variance between stays, below which that within tracks is not believed
@@ -36,7 +38,8 @@ class Tuning:
     camera_prior: float = 1.02  # stays, by which a view's centre is drawn to the site's
     mean_doubt: float = 1.3  # squared units of noise, by which a centre taken from one stay may be off
     usual_distance: float = 1.87  # squared units of noise from the centre, past which an unfitted look is discounted
-    novelty: float = 1.56  # the strength of that discount; 1 is what fitting the look would do
+    novelty: float = 2.0  # the strength of that discount; 1 is what fitting the look would do
+    round_growth: float = 0.3  # the share by which the evidence grows between two fits
     network_share: float = 0.669  # of the similarity, beside the classic features
     heavy_share: float = 0.8  # the same for a large network
 
@@ -140,4 +143,8 @@ class Tuning:
     @cached_property
     def array(self) -> np.ndarray:
         """The same as one record, for kernels: they would freeze a global's value into their cache."""
-        return np.array([astuple(self)], [(field.name, "f8") for field in fields(self)])
+        return np.array([astuple(self)], _RECORD)
+
+
+# One object for all tunings: numba would compare an equal one with it, field by field, at every call.
+_RECORD = np.dtype([(field.name, "f8") for field in fields(Tuning)])

@@ -1,10 +1,11 @@
+import cv2
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import logm
 
 from streamreid.demo.figures import person_picture
-from streamreid.features import stripes, tone
+from streamreid.features import appearance, stripes, tone
 from streamreid.features.describer import Describer
 
 
@@ -40,5 +41,14 @@ def test_tone_undoes_a_cameras_colour_cast():
         camera, (histograms, grey, _) = tone.Tone(), tone.survey(seen)
         for histogram in histograms:
             camera.learn(histogram, False, 1.0)
+        camera.refresh()
         corrected.append(tone.correct(seen, grey, camera.curves).astype(int))
     assert np.abs(corrected[0] - corrected[1]).mean() < np.abs(crops.astype(int) - tinted).mean() / 3
+
+
+def test_the_default_features_shrink_and_sum_a_crop_as_opencv_does():
+    """Saved galleries hold vectors that were made with OpenCV's."""
+    crop = np.random.default_rng(0).integers(0, 256, (128, 48, 3), np.uint8)
+    assert (appearance._halved(crop) == cv2.resize(crop, (24, 64), interpolation=cv2.INTER_AREA)).all()
+    grey = np.diff(np.diff(appearance._grey_integral(crop), axis=0), axis=1)
+    assert np.abs(grey - cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY)).mean() < 0.01

@@ -1,7 +1,10 @@
+from itertools import count
+
 import cv2
 import numpy as np
 import pytest
 
+from benchmarks.service_rig import line_up
 from streamreid import Engine, InputError
 from streamreid.demo.scene import Scene
 from streamreid.settings import Apart
@@ -175,3 +178,21 @@ def test_embeddings_stand_in_for_pixels():
         engine.update("door", None, boxes, range(4), 40, embeddings=people[:, :128])
     with pytest.raises(InputError, match="built on 'embeddings"):
         Stage(engine).frame({1: (0, 10)})
+
+
+def test_someone_who_is_like_nobody_before_still_resembles_themselves():
+    """Pictures without noise make a newcomer lie very far from the site's centre, which discounts their look."""
+    engine, tracks, clock = Engine(), count(), count()
+
+    def walk(*people):
+        (frame, boxes), ids = line_up(list(people)), [next(tracks) for _ in people]
+        for _ in range(40):
+            decisions = engine.update("door", frame, boxes, ids, next(clock) / 10)
+        for _ in range(140):
+            engine.update("door", frame, [], [], next(clock) / 10)
+        return decisions[0].identity
+
+    for first in 3 * (1, 4, 7):
+        walk(first, first + 1, first + 2)
+    given = [{walk(person), walk(person)} for person in range(101, 106)]
+    assert sum(map(len, given)) == len(set().union(*given)) == 5

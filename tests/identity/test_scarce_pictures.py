@@ -25,3 +25,12 @@ def test_a_last_known_place_hides_nobody():
 def test_wrong_indices_are_refused(pictured):
     with pytest.raises(InputError, match="pictured"):
         Stage().frame({1: (0, 10)}, pictured=pictured)
+
+
+def test_a_ration_of_crops_goes_to_the_tracks_that_have_had_none():
+    stage, boxes = Stage(), picture([(0, 10), (1, 200), (2, 400)])[1]
+    stage.frame({1: (0, 10), 2: (1, 200)})
+    plans = [
+        stage.engine.plan("door", (640, 200), boxes, [1, 2, 3], stage.time + 1, most_crops=n) for n in (None, 1, 0)
+    ]
+    assert [(plan.wanted, plan.withheld) for plan in plans] == [([0, 1, 2], 0), ([2], 2), ([], 3)]

@@ -4,13 +4,14 @@ One track is one person, so directions in which a track's crops vary are noise, 
 those in which all people vary: what is left is what is rare. Each view has its own centre.
 """
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from itertools import accumulate
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
 from streamreid.features.jit import kernel
+from streamreid.identity.appearance.mapping import PART, Mapping, embed, pack, unfitted
 from streamreid.identity.tuning import Tuning
 
 _MEAN_WINDOW = 100.0  # stays
@@ -55,18 +56,17 @@ class Metric:
         self.parts, self._tuning = parts, tuning
         self.length = sum(parts)
         self.width = self.length + len(parts)
-        """Of an embedded vector: each part gains one value, see `_normalise`."""
+        """Of an embedded vector: each part gains one value, see `mapping._normalise`."""
         self._slices = [slice(end - size, end) for size, end in zip(parts, accumulate(parts), strict=True)]
-        self._shares = [1.0] if len(parts) == 1 else [1 - tuning.network_share, tuning.network_share]
         self.within = Scatter(self._slices)
         self.means = np.zeros((4, self.length), np.float32)
         self.weights = np.zeros(4, np.float32)
         """The stays behind each view's mean."""
         self.version = 0
-        self._centres, self._centred = self.means.copy(), self.weights.copy()
-        self._whitening = [(np.eye(size, dtype=np.float32), 0.0) for size in parts]
-        """For each part, its matrix, and the weight that one look had in it."""
-        self._doubt, self._damping = 1.0, 0.0
+        shares = [1.0] if len(parts) == 1 else [1 - tuning.network_share, tuning.network_share]
+        table = [(part.start, size, share, 0.0) for part, size, share in zip(self._slices, parts, shares, strict=True)]
+        self.mapping = unfitted(self.means.copy(), np.array(table, PART), tuning.usual_distance)
+        self._centred = self.weights.copy()
         self._unused = 0
 
     @property
@@ -77,15 +77,16 @@ class Metric:
     def start_view(self, view: int) -> None:
         """Make room for a view of which nothing is known."""
         if (more := view + 1 - len(self.weights)) > 0:
-            self.means, self._centres = (np.pad(each, ((0, 2 * more), (0, 0))) for each in (self.means, self._centres))
+            self.means, centres = (np.pad(each, ((0, 2 * more), (0, 0))) for each in (self.means, self.mapping.centres))
+            self.mapping = self.mapping._replace(centres=centres)
             self.weights, self._centred = (np.pad(each, (0, 2 * more)) for each in (self.weights, self._centred))
         self.weights[view] = self._centred[view] = self.means[view] = 0
-        self._centres[view] = self._centres[view & 1]
+        self.mapping.centres[view] = self.mapping.centres[view & 1]
 
     def learn_mean(self, view: int, vector: np.ndarray, weight: float) -> None:
         """`weight` is the share of one stay that the vector stands for."""
         if not self.weights[view & 1]:
-            self._centres[view & 1 :: 2] = vector
+            self.mapping.centres[view & 1 :: 2] = vector
         _move_means(self.means, self.weights, view, vector, weight, _MEAN_WINDOW)
 
     def learn_within(self, view: int, residual: np.ndarray) -> None:
@@ -93,6 +94,13 @@ class Metric:
         if not view & 1 or self.weights[2::2].sum() <= self.weights[view] / 10:
             self.within.add(residual)
             self._unused += 1
+
+    def shift(self, view: int, move: np.ndarray) -> None:
+        """All of a view's raw vectors have moved by about this much, and so have the means that hold them."""
+        share = self.weights[view] / max(self.weights[2 + (view & 1) :: 2].sum(), 1e-9)
+        for means in (self.means, self.mapping.centres):
+            means[view] += move
+            means[view & 1] += share * move
 
     def unlearn(self, views: list[int], kept: np.ndarray, kept_views: np.ndarray) -> None:
         """Take these views' means from the `kept` looks alone."""
@@ -109,32 +117,24 @@ class Metric:
 
         `fitted` says that they were among the looks of the last `refresh`, or should be treated so.
         """
-        centred, result = vectors - self._centres[views], np.empty((len(vectors), self.width), np.float32)
-        for index, part in enumerate(self._slices):
-            whitening, leverage = self._whitening[index]
-            leverage *= 0.0 if fitted else self._tuning.novelty
-            _whiten(centred, whitening, part.start, result, part.start + index)
-            _normalise(
-                result, part.start + index, part.stop + index, self._shares[index], self._doubt, leverage,
-                self._tuning.usual_distance, self._damping,
-            )  # fmt: skip
-        return result
+        return embed(self.mapping, vectors, np.full(len(vectors), views, np.int64), fitted)
 
     def is_stale(self) -> bool:
-        """Whether the scatter, or some view's mean, rests on a third more than the mapping does."""
-        grown = self._unused >= max(self.within.count / 3, 4)
-        return grown or bool((self.weights > self._centred * 1.3 + 0.3).any())
+        """Whether the scatter, or some view's mean, rests on much more than the mapping does."""
+        growth = self._tuning.round_growth
+        return self._unused >= max(self.within.count * growth, 4) or _outgrown(self.weights, self._centred, growth)
 
     def refresh(self, looks: np.ndarray, views: np.ndarray, crowd: float) -> Iterator[None]:
         """Fit the mapping anew, pausing between the steps. `looks` are raw, and show about `crowd` people."""
         self._unused = 0
         self.within.flush()
-        between, fresh = looks - self._present_centres()[views], []
+        tuning, between, old = self._tuning, looks - self._present_centres()[views], self.mapping
+        fresh = old._replace(parts=old.parts.copy(), below=old.below.copy(), scales=old.scales.copy())
         for index, part in enumerate(self._slices):
-            fresh.append((yield from self._fit(index, between[:, part], crowd)))
-        self._whitening, self._centres, self._centred = fresh, self._present_centres(), self.weights.copy()
-        self._doubt = self._tuning.mean_doubt / max(self.stays, 1.0)
-        self._damping = self._tuning.damping * crowd / (crowd + self._tuning.large_crowd)
+            yield from self._fit(fresh, index, between[:, part], crowd)
+        self._centred = self.weights.copy()
+        doubt, damping = tuning.mean_doubt / max(self.stays, 1.0), tuning.damping * crowd / (crowd + tuning.large_crowd)
+        self.mapping = fresh._replace(centres=self._present_centres(), doubt=doubt, damping=float(damping))
         self.version += 1
 
     def _present_centres(self) -> np.ndarray:
@@ -144,7 +144,8 @@ class Metric:
         own = self.weights / (self.weights + np.float32(self._tuning.camera_prior))
         return site + own[:, None] * (self.means - site)
 
-    def _fit(self, index: int, between: np.ndarray, crowd: float) -> Generator[None, None, tuple[np.ndarray, float]]:
+    def _fit(self, mapping: Mapping, index: int, between: np.ndarray, crowd: float) -> Iterator[None]:
+        """Set one part of a mapping that is not in use yet."""
         tuning, size, count = self._tuning, self.parts[index], max(self.within.count, 1.0)
         scatter = self.within.sums[index] * np.float32(1 / count)
         # The floor serves pictures that never change, as in a paused video.
@@ -164,13 +165,19 @@ class Metric:
         yield
         factor, failed = lapack.spotrf(scatter, lower=1, overwrite_a=1, clean=0)
         if failed:
-            return self._whitening[index]
+            return
         yield
         inverse = lapack.strtri(factor, lower=1, overwrite_c=1)[0]
         yield
         # Scaled so that a crop lies about one unit from its track's mean.
         spread = max(size - float(np.einsum("ij,ij->j", inverse, inverse) @ ridge), min(count, size) / 10)
-        return np.multiply(inverse, np.float32(spread**-0.5), order="C"), float(weight * spread)
+        pack(inverse.T, spread**-0.5, mapping.below[index], mapping.scales[index])
+        mapping.parts["leverage"][index] = weight * spread * tuning.novelty
+
+
+@kernel
+def _outgrown(weights: np.ndarray, centred: np.ndarray, growth: float) -> bool:
+    return (weights > centred + growth * (centred + 1)).any()
 
 
 @kernel
@@ -182,50 +189,3 @@ def _move_means(
         step, mean = np.float32(weight / weights[row]), means[row]
         for index in range(len(vector)):
             mean[index] += step * (vector[index] - mean[index])
-
-
-@kernel
-def _whiten(centred: np.ndarray, whitening: np.ndarray, start: int, result: np.ndarray, place: int) -> None:
-    """Multiply the part of each vector from `start` by a lower triangular matrix, into `result` from `place`."""
-    size, count = len(whitening), len(centred)
-    for i in range(size):
-        line, end = whitening[i], min((i | 31) + 1, size)  # whole SIMD blocks beat the exact end
-        for row in range(0, count, 2):  # in pairs: the time goes into reading the matrix
-            one, other = centred[row, start:], centred[min(row + 1, count - 1), start:]
-            first = second = np.float32(0)
-            for j in range(end):
-                first += line[j] * one[j]
-                second += line[j] * other[j]
-            result[row, place + i], result[min(row + 1, count - 1), place + i] = first, second
-
-
-@kernel
-def _normalise(
-    vectors: np.ndarray,
-    start: int,
-    stop: int,
-    share: float,
-    doubt: float,
-    leverage: float,
-    usual: float,
-    damping: float,
-) -> None:
-    """Bring one whitened part of each vector, and one more value at `stop`, to a squared length of `share`.
-
-    A mean taken over few people lies too close to each of them. The extra value, the same in all vectors, stands for
-    the unknown rest of the way to the true mean; without it the first person would not resemble themselves.
-
-    A vector that lies further out than is `usual` is then shortened, by what adding it to the scatter with the weight
-    `leverage` would do to its cosines (Sherman and Morrison).
-    """
-    for row in range(len(vectors)):
-        values, squared, damped = vectors[row, start:stop], np.float32(1e-12), np.float32(1e-12)
-        for value in values:
-            squared += value * value
-        strength = np.float32(damping * len(values) / squared)
-        for index in range(len(values)):
-            values[index] /= np.sqrt(np.float32(1) + strength * values[index] * values[index])
-            damped += values[index] * values[index]
-        scale = share / (squared + doubt) / (1 + leverage * np.maximum(squared - usual, 0.0))
-        values *= np.float32(np.sqrt(scale * squared / damped))
-        vectors[row, stop] = np.sqrt(scale * doubt)

@@ -38,7 +38,7 @@ def pair_terms(
     share: float,
     tuned: np.ndarray,
 ) -> np.ndarray:
-    """(rows, others, TERMS). The first arguments are those of `Pairs`, and the last those of `PairStatistics`."""
+    """(rows, others, TERMS). The arguments from `densities` on are those of `PairStatistics`."""
     tuning, result = tuned[0], np.zeros((len(rows), len(others), TERMS))
     for i, row in enumerate(rows):
         for j in range(i + 1 if half else 0, len(others)):
@@ -101,9 +101,10 @@ def against_each(
     row: int,
     others: np.ndarray,
     eagerness: float,
+    least: float,
     tuned: np.ndarray,
 ) -> np.ndarray:
-    """One stay against each identity of the `others`, which are sorted by identity.
+    """One stay against each identity of the `others`, which are sorted by identity, whose log odds exceed `least`.
 
     Returns rows of its number, the log odds, the part of those that is from looks, the count of clashes, and the
     support.
@@ -121,7 +122,7 @@ def against_each(
             if answer[1] > -_TELLING / 2:
                 own = slice(first, index + 1)
                 answer[4] = _support(terms[own], looks, stays, own_size, others[own], tuning)
-            sums[:], size, count, first = 0, 0.0, count + 1, index + 1
+            sums[:], size, count, first = 0, 0.0, count + (answer[1] > least), index + 1
     return result[:count]
 
 

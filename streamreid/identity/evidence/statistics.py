@@ -35,8 +35,6 @@ class Pairs(NamedTuple):
     """The LOOK of every row."""
     rows: np.ndarray
     others: np.ndarray
-    half: bool
-    """The two are the same, and only the pairs above the diagonal are filled in."""
 
 
 class PairStatistics:
@@ -83,10 +81,8 @@ class PairStatistics:
 
     def commonness(self, tails: np.ndarray) -> np.ndarray:
         """The deviations by which a look's scores are lowered for its look-alikes, or raised if it has few."""
-        tuning = self._tuning
-        return np.maximum(np.sqrt(tails / self._usual_tail) - 1, -tuning.rarest) * (
-            tuning.rarity * self.crowd / (self.crowd + tuning.rare_crowd)
-        )
+        strength = self._tuning.rarity * self.crowd / (self.crowd + self._tuning.rare_crowd)
+        return _commonness(tails, self._usual_tail, self._tuning.rarest, strength)
 
     def fit(self, stays: int, centred: float) -> None:
         """Fit the mixture to what was counted, among so many `stays`, under a metric `centred` on so many."""
@@ -98,6 +94,11 @@ class PairStatistics:
         self.matches = self.share * pairs.sum()
         self.crowd = min(1 / self.share, max(stays, 1))
         self.routes = (self.traffic[:, 0] + tuning.route_prior) / (self.traffic[:, 1] + tuning.route_prior)
+
+
+@kernel
+def _commonness(tails: np.ndarray, usual: float, rarest: float, strength: float) -> np.ndarray:
+    return np.maximum(np.sqrt(tails / usual) - 1, -rarest) * strength
 
 
 @kernel
@@ -114,7 +115,6 @@ def _count(
     looks: np.ndarray,
     rows: np.ndarray,
     others: np.ndarray,
-    _half: bool,
     densities: np.ndarray,
     odds: np.ndarray,
     routes: np.ndarray,
@@ -147,7 +147,6 @@ def _tails(
     looks: np.ndarray,
     rows: np.ndarray,
     others: np.ndarray,
-    _half: bool,
     densities: np.ndarray,
     odds: np.ndarray,
     usual: float,

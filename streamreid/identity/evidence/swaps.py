@@ -1,8 +1,7 @@
 """Finds the moment at which a track is likeliest to have passed from one person to another."""
 
-from typing import NamedTuple
-
 import numpy as np
+from msgspec import Struct
 
 from streamreid.features.jit import kernel
 from streamreid.identity.evidence.likeness import signal
@@ -13,7 +12,7 @@ _USUAL = 0.65  # steadiness, as measured on the scenes
 _FIRST_CROPS, _WINDOW_CROPS = 5.0, 200.0
 
 
-class Swap(NamedTuple):
+class Swap(Struct, frozen=True, gc=False):
     row: int
     """Of the fusion, at which the other person begins."""
     odds: float

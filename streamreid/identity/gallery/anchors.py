@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
+from streamreid.identity.appearance.looks import similarities
 from streamreid.identity.gallery.gallery import Gallery
 from streamreid.identity.gallery.stays import EXIT, Identity
 
@@ -27,7 +28,7 @@ def retire(gallery: Gallery, identity: Identity) -> None:
     while len(anchors := [stay for stay in identity.stays if not stay.track]) > ANCHORS:
         rows = np.array([stay.row for stay in anchors])
         views = table.looks.views[rows]  # two of one view come first
-        alike = table.looks.similarities(rows, rows) + 2 * (views[:, None] == views)
+        alike = similarities(table.looks.packed, table.looks.table, rows, rows, True) + 2 * (views[:, None] == views)
         pair = max(combinations(range(len(rows)), 2), key=alike.__getitem__)
         kept, gone = (anchors[at] for at in pair)
         table.fold(gone, kept)

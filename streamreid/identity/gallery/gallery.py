@@ -4,7 +4,7 @@ A pinned stay leaves its identity only in a merge, and a named identity always h
 that nobody is in two places, and `anchors` that no identity grows without bound.
 """
 
-from collections import defaultdict, deque
+from collections import defaultdict
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from streamreid.identity.appearance.looks import Look, Looks
 from streamreid.identity.appearance.metric import Metric
 from streamreid.identity.gallery.changes import Change, Dropped, Merged, Moved
 from streamreid.identity.gallery.roster import NAMED, Roster
-from streamreid.identity.gallery.stays import ENTRY, EXIT, NOWHERE, Group, Identity, Span, Stay
+from streamreid.identity.gallery.stays import ENTRY, EXIT, NOWHERE, Anchor, Group, Identity, Span, Stay
 from streamreid.identity.gallery.table import Table
 from streamreid.identity.tracking.cameras import source_of
 from streamreid.identity.tracking.clock import SiteClock
@@ -28,7 +28,7 @@ class Gallery:
     def __init__(self, settings: Settings, clock: SiteClock, metric: Metric) -> None:
         self._clock = clock
         self.roster = Roster(settings, clock)
-        self._neighbours: dict[int, deque[int]] = defaultdict(lambda: deque(maxlen=_NEIGHBOURS))
+        self._neighbours: dict[int, np.ndarray] = defaultdict(lambda: np.full(_NEIGHBOURS, -1))
         try:
             self.table = Table(metric, 2 * settings.max_identities + NAMED)
         except MemoryError as error:
@@ -42,17 +42,17 @@ class Gallery:
     def open(self, track: Track, camera: int) -> Stay:
         stay = self.table.add(camera, hash((track.run, track.track_id)) or 1)
         stay.camera, stay.track, stay.live = track.camera, (track.run, track.track_id), True
-        self._neighbours[camera].append(stay.row)
+        self._note_neighbour(stay)
         return stay
 
     def close(self, stay: Stay) -> None:
         self.table.shown(stay)
         stay.live, stay.seen = False, self._clock.age
-        self._neighbours[self.table.camera(stay)].append(stay.row)
+        self._note_neighbour(stay)
         if stay.identity:
             self.roster.touch(stay.identity, stay.seen)
 
-    def cut(self, stay: Stay, track: Track, sights: list[tuple]) -> Stay:
+    def cut(self, stay: Stay, track: Track, sights: np.ndarray) -> Stay:
         """Close a live stay at the first of two consecutive sights. Returns the rest of it, of the same identity."""
         rest, ends = self.open(track, self.table.camera(stay)), self.table.ends
         ends[rest.row, ENTRY], ends[rest.row, EXIT] = sights[1], ends[stay.row, EXIT]
@@ -62,19 +62,38 @@ class Gallery:
         self._attach(rest, stay.identity)
         return rest
 
-    def anchor(self, look: Look, camera: int = NOWHERE, times: tuple[float, float] = (0.0, 0.0)) -> Stay:
+    def anchor(self, look: Look) -> Stay:
         """A look without frames. It must then be given to an identity, or discarded."""
-        stay = self.table.add(camera)
-        self.table.times[stay.row] = times
+        stay = self.table.add(NOWHERE)
         self.table.looks.put(stay.row, look)
         return stay
+
+    def restore(self, anchors: list[Anchor]) -> None:
+        """Take in many at once. Their looks must then be embedded."""
+        if not anchors:
+            return
+        people, cameras, times, raws, views, weights, commonness = zip(*anchors, strict=True)
+        stays = [self.table.add(camera) for camera in cameras]
+        table, looks, rows = self.table, self.table.looks, np.array([stay.row for stay in stays])
+        for stay, person, raw in zip(stays, people, raws, strict=True):
+            stay.identity, looks.raw[stay.row] = person, raw
+            person.stays.append(stay)
+        table.times[rows], table.identities[rows], table.pinned[rows] = times, [each.number for each in people], True
+        looks.views[rows], looks.weights[rows], looks.commonness[rows] = views, weights, commonness
 
     def describe(self, stay: Stay, look: Look) -> None:
         self.table.looks.put(stay.row, look)
         if stay.identity:
             self.roster.touch(stay.identity)
 
+    def shift(self, stay: Stay, move: np.ndarray) -> None:
+        """Move a raw look, which must then be embedded anew."""
+        self.table.looks.raw[stay.row] += move
+        if stay.identity:
+            self.roster.touch(stay.identity)
+
     def discard(self, stay: Stay) -> None:
+        stay.sample = None
         self._attach(stay, None)
         self.table.remove(stay)
 
@@ -124,7 +143,7 @@ class Gallery:
         """The other rows of the people who look most like a stay or were in its camera just now, and of its own."""
         table, excluded = self.table, (without or stay).row
         near = table.looks.nearest(stay.row, nearest, len(table.stays))
-        return table.kin(near, np.array([excluded, *self._neighbours[table.camera(stay)]]), excluded)
+        return table.kin(near, self._neighbours[table.camera(stay)], excluded)
 
     def found(self, seen: float | None = None) -> Identity:
         return self.roster.add(self._clock.age if seen is None else seen)
@@ -174,10 +193,15 @@ class Gallery:
             if stay.live:
                 self._attach(stay, None)
                 self.table.looks.clear(stay.row)
+                stay.sample = None
             else:
                 self.discard(stay)
         self.roster.remove(identity)
         return Dropped(identity.number, forgotten)
+
+    def _note_neighbour(self, stay: Stay) -> None:
+        rows = self._neighbours[self.table.camera(stay)]
+        rows[:-1], rows[-1] = rows[1:], stay.row
 
     def _attach(self, stay: Stay, identity: Identity | None) -> None:
         self.table.shown(stay)

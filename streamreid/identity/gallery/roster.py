@@ -96,13 +96,15 @@ class Roster(dict[int, Identity]):
         if len(self._by_age) > 2 * len(self) + 100:
             self._by_age = sorted((person.seen, person.number) for person in self.values())
 
-    def overdue(self, identity: Identity, ahead: float = 0.0) -> bool:
-        """Whether the person will have expired `ahead` seconds from now."""
-        return (
-            self._clock.age + ahead - identity.seen > self._settings.max_age
-            and identity.name is None
-            and not any(stay.live for stay in identity.stays)
-        )
+    def horizon(self, ahead: float) -> float:
+        """Those last seen before this will have expired `ahead` seconds from now, unless they are `lasting`."""
+        return self._clock.age + ahead - self._settings.max_age
+
+    @property
+    def may_expire(self) -> bool:
+        """False if `next_to_go` would surely find nobody."""
+        queue, settings = self._by_age, self._settings
+        return bool(queue) and (self._clock.age - queue[0][0] > settings.max_age or len(self) > settings.max_identities)
 
     def next_to_go(self) -> Identity | None:
         """The unnamed person seen longest ago, if they are too old or there are too many."""

@@ -4,6 +4,7 @@ Format 2 added the fields that have defaults here, so that a record of format 1 
 """
 
 from collections.abc import Iterable
+from operator import itemgetter
 
 import msgspec
 import numpy as np
@@ -12,8 +13,7 @@ from msgspec import Struct
 from streamreid.decisions import Person, Sighting
 from streamreid.errors import StreamReidError
 from streamreid.features.extractor import without_weights
-from streamreid.identity.appearance.looks import Look
-from streamreid.identity.gallery.stays import Mark, Span
+from streamreid.identity.gallery.stays import Anchor, Identity, Mark, Span
 from streamreid.identity.site import Site
 from streamreid.identity.tracking.cameras import PICTURES, source_of, view_of
 
@@ -115,7 +115,7 @@ class Saved:
         site, table, person = self._site, self._gallery.table, self._roster.find(identity)
         looks = []
         for stay in person.stays:
-            view, weight, commonness = table.looks.table[stay.row].tolist()
+            view, weight, commonness, *_ = table.looks.table[stay.row].tolist()
             camera, times = site.cameras.names.get(source_of(view)), tuple(table.times[stay.row].tolist())
             if weight:
                 looks.append(_Look(camera, bool(view & 1), weight, _pack(table.looks.raw[stay.row]), times, commonness))
@@ -134,7 +134,7 @@ class Saved:
         cameras = []
         for camera in site.cameras.values():
             views = _views(camera.index)
-            tone = np.where(kept[views, None, None], camera.tone.histograms, 0)
+            tone = np.where(kept[views, None, None], camera.tone.applied, 0)
             cameras.append(_Camera(camera.name, _pack(tone), _pack(means[views]), weights[views].tolist()))
         return msgspec.msgpack.encode(
             _Site(
@@ -156,8 +156,7 @@ class Saved:
             if learned and learned.space == self.space:
                 self._restore_site(learned)
                 roster.expired = max(learned.people - len(people), 0)
-            for person in people:
-                self._restore_person(person)
+            self._restore_people(people)
             for one, other in ((each.identity, other) for each in people for other in each.apart if other in roster):
                 roster.keep_apart(roster[one], roster[other])
         except (msgspec.DecodeError, ValueError, IndexError) as error:
@@ -206,25 +205,30 @@ class Saved:
             _unpack(saved.pairs, site.statistics.histogram)
             _unpack(saved.traffic, site.statistics.traffic)
 
-    def _restore_person(self, saved: _Person) -> None:
+    def _restore_people(self, people: list[_Person]) -> None:
         """Every look becomes an anchor: its track is gone, so no event could revise it."""
-        site, gallery, metric = self._site, self._gallery, self._site.metric
-        person = self._roster.add(saved.seen, saved.identity)
-        person.past = [
-            Span(camera, None, Mark(0, first), Mark(0, last), start, end)
-            for camera, start, end, first, last in sorted(saved.stays, key=lambda stay: stay[2])
-        ]
+        site, metric, anchors = self._site, self._site.metric, []
+        for saved in people:
+            person = self._restore_identity(saved)
+            for look in saved.appearances:
+                camera = PICTURES if look.camera is None else site.camera(look.camera).index
+                raw, view = np.frombuffer(look.vector, _FLOATS).reshape(metric.length), view_of(camera, look.grey)
+                times = look.times or _latest_times(person, look.camera)
+                anchors.append(Anchor(person, camera, times, raw, view, look.weight, look.commonness))
+                if metric.weights[view] < _CROWD:
+                    metric.learn_mean(view, raw.copy(), 1 / len(saved.appearances))
+        self._gallery.restore(anchors)
+
+    def _restore_identity(self, saved: _Person) -> Identity:
+        clock, person = self._site.clock, self._roster.add(saved.seen, saved.identity)
         # A person's record may be newer than the site's.
-        site.clock.age = max(site.clock.age, saved.seen)
-        site.clock.now = max([site.clock.now, *(span.end for span in person.past)])
-        for look in saved.appearances:
-            camera = PICTURES if look.camera is None else site.camera(look.camera).index
-            raw, view = np.frombuffer(look.vector, _FLOATS).reshape(metric.length), view_of(camera, look.grey)
-            there = [(span.start, span.end) for span in person.past if span.camera == look.camera]
-            times = look.times or (there[-1] if there else (0.0, 0.0))
-            anchor = gallery.anchor(Look(raw, np.zeros(metric.width, np.float32), view, look.weight), camera, times)
-            gallery.table.looks.set_commonness(anchor.row, look.commonness)
-            gallery.move([anchor], person)
-            if metric.weights[view] < _CROWD:
-                metric.learn_mean(view, raw.copy(), 1 / len(saved.appearances))
+        clock.age = max(clock.age, saved.seen)
+        for camera, start, end, first, last in sorted(saved.stays, key=itemgetter(2)):
+            person.past.append(Span(camera, None, Mark(0, first), Mark(0, last), start, end))
+            clock.now = max(clock.now, end)
         self._roster.set_name(person, saved.name)
+        return person
+
+
+def _latest_times(person: Identity, camera: str | None) -> tuple[float, float]:
+    return next(((span.start, span.end) for span in reversed(person.past) if span.camera == camera), (0.0, 0.0))

@@ -42,6 +42,14 @@ class Span:
     end: float
 
 
+class Sample(NamedTuple):
+    """One crop of a stay, with its vector and weight."""
+
+    crop: np.ndarray
+    vector: np.ndarray
+    weight: float
+
+
 @dataclass(slots=True, eq=False)
 class Stay:
     row: int
@@ -55,6 +63,8 @@ class Stay:
     identity: Identity | None = None
     shown: dict[int, float] = field(default_factory=dict)
     """The seconds for which it was published under each number; read it through `Table.shown`."""
+    sample: Sample | None = None
+    """Its best crop, while its camera's colour correction is young."""
 
 
 @dataclass(slots=True, eq=False)
@@ -68,6 +78,23 @@ class Identity:
     """Older stays, whose looks are now in anchors."""
     apart: set[Identity] = field(default_factory=set)
     """Those whom an operator has declared to be someone else."""
+
+    @property
+    def lasting(self) -> bool:
+        """Whether they are named or in view, and so cannot expire."""
+        return self.name is not None or any(stay.live for stay in self.stays)
+
+
+class Anchor(NamedTuple):
+    """A saved look, and whose it is."""
+
+    identity: Identity
+    camera: int
+    times: tuple[float, float]
+    raw: np.ndarray
+    view: int
+    weight: float
+    commonness: float
 
 
 class Group(NamedTuple):

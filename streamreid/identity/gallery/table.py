@@ -11,12 +11,14 @@ from streamreid.identity.gallery.stays import ENTRY, EVERYWHERE, EXIT, NOWHERE, 
 from streamreid.identity.tracking.following import LATEST
 from streamreid.identity.tracking.sights import SIGHT, doubled
 
+_SIEVE = 1 << 12
+
 
 class Table:
     def __init__(self, metric: Metric, rows: int) -> None:
         self.looks = Looks(metric, rows)
         self.fields, self.ends = np.zeros(rows, STAY), np.zeros((rows, 2), SIGHT)
-        self.times = self.ends["time"]
+        self.times, self._cameras = self.ends["time"], self.fields["camera"]
         self.identities = np.zeros(rows, np.int64)
         """The number of each row's identity, or 0."""
         self.pinned = np.zeros(rows, bool)
@@ -34,14 +36,16 @@ class Table:
             self._free.append(len(self.stays))
             self.stays.append(None)
         stay = Stay(self._free.pop())
-        self.stays[stay.row], self.fields[stay.row] = stay, (camera, track, 0.0)
+        self.stays[stay.row], self._cameras[stay.row] = stay, camera
+        if track:
+            self.fields["track"][stay.row] = track
         return stay
 
     def _grow(self) -> None:
         self.fields, self.ends, self.identities, self.pinned = map(
             doubled, (self.fields, self.ends, self.identities, self.pinned)
         )
-        self.looks, self.times = self.looks.grown(), self.ends["time"]
+        self.looks, self.times, self._cameras = self.looks.grown(), self.ends["time"], self.fields["camera"]
 
     def remove(self, stay: Stay) -> None:
         self.looks.clear(stay.row)
@@ -52,19 +56,27 @@ class Table:
         return self.stays[stay.row] is stay
 
     def camera(self, stay: Stay) -> int:
-        return int(self.fields["camera"][stay.row])
+        return self._cameras.item(stay.row)
 
     def latest_first(self) -> np.ndarray:
         """The rows that have a look."""
         rows = np.flatnonzero(self.looks.weights[: len(self.stays)])
         return rows[np.argsort(-self.times[rows, EXIT], kind="stable")]
 
+    def of_view(self, view: int) -> list[Stay]:
+        """The stays that have a look from it, the latest first."""
+        rows = np.flatnonzero(self.looks.views[: len(self.stays)] == view)
+        return [stay for row in rows[np.argsort(-self.times[rows, EXIT])].tolist() if (stay := self.stays[row])]
+
     def kin(self, rows: np.ndarray, more: np.ndarray, without: int) -> np.ndarray:
-        """Every row of the identities that these rows have, but for one, sorted by identity."""
-        return _kin(self.identities[: len(self.stays)], rows, more, without)
+        """Every row of the identities that these rows have, and that `without` has, but for that one.
+
+        They are sorted by identity. `more` may hold -1 for no row.
+        """
+        return _kin(self.identities, len(self.stays), rows, more, without)
 
     def span(self, stay: Stay) -> Span:
-        (start, _, first, first_lap, *_), (end, _, last, last_lap, *_) = self.ends[stay.row].tolist()
+        start, first_lap, first, end, last_lap, last = _bounds(self.ends, stay.row)
         return Span(stay.camera, stay.track, Mark(first_lap, first), Mark(last_lap, last), start, end)
 
     def shown(self, stay: Stay) -> dict[int, float]:
@@ -75,9 +87,9 @@ class Table:
             stay.shown[number] = stay.shown.get(number, 0.0) + max(end - start - sum(stay.shown.values()), 0.0)
         return stay.shown
 
-    def extend(self, rows: np.ndarray, sights: np.ndarray, slots: np.ndarray) -> None:
+    def extend(self, schedule: np.ndarray, sights: np.ndarray, slots: np.ndarray) -> None:
         """Carry live stays on to their tracks' latest sights."""
-        _extend(self.ends, rows, sights, slots)
+        _extend(self.ends, schedule, sights, slots)
 
     def end_before(self, stay: Stay, later: Span) -> None:
         self.times[stay.row, EXIT] = nextafter(later.start, -inf)
@@ -100,21 +112,30 @@ class Table:
 
 
 @kernel
-def _extend(ends: np.ndarray, rows: np.ndarray, sights: np.ndarray, slots: np.ndarray) -> None:
-    for index, row in enumerate(rows):
-        ends[row, EXIT] = sights[slots[index], LATEST]
+def _bounds(ends: np.ndarray, row: int) -> tuple[float, int, float, float, int, float]:
+    came, left = ends[row, ENTRY], ends[row, EXIT]
+    return came.time, came.lap, came.timestamp, left.time, left.lap, left.timestamp
+
+
+@kernel
+def _extend(ends: np.ndarray, schedule: np.ndarray, sights: np.ndarray, slots: np.ndarray) -> None:
+    for slot in slots:
+        row = schedule[slot].row
+        ends[row, EXIT] = sights[slot, LATEST]
         if not ends[row, ENTRY].beat:
             ends[row, ENTRY] = ends[row, EXIT]
 
 
 @kernel
-def _kin(identities: np.ndarray, rows: np.ndarray, more: np.ndarray, without: int) -> np.ndarray:
-    wanted, sieve = np.concatenate((identities[rows], identities[more])), np.zeros(1 << 12, np.bool_)
+def _kin(identities: np.ndarray, used: int, rows: np.ndarray, more: np.ndarray, without: int) -> np.ndarray:
+    everyone, sieve = len(rows) >= used, np.zeros(_SIEVE, np.bool_)
+    wanted = np.concatenate((identities[rows], identities[more[more >= 0]], identities[without : without + 1]))
     for number in wanted:
-        sieve[number % len(sieve)] = True
-    found = [
-        (number << 32) + row
-        for row, number in enumerate(identities)
-        if sieve[number % len(sieve)] and number and row != without and number in wanted
-    ]
-    return np.sort(np.array(found)) & 0xFFFFFFFF
+        sieve[number & (_SIEVE - 1)] = True
+    found, count = np.empty(used, np.int64), 0
+    for row in range(used):
+        number = identities[row]
+        if sieve[number & (_SIEVE - 1)] and number and row != without and (everyone or number in wanted):
+            found[count] = (number << 32) + row
+            count += 1
+    return np.sort(found[:count]) & 0xFFFFFFFF

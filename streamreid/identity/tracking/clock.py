@@ -62,8 +62,8 @@ class CameraClock:
             self.timestamp, self._trusted, self._started = timestamp, timestamp, True
         self._move(step := self.peek(timestamp))
         if 0 <= timestamp - self._trusted <= _STEADY:
-            if site.ages_by_frames:
-                site.age += min(max(self.now - site.now, 0.0), timestamp - self._trusted)
+            if site.ages_by_frames and self.now > site.now:
+                site.age += min(self.now - site.now, timestamp - self._trusted)
             site.steady_frames += 1
             self._trust(timestamp)
         else:
@@ -79,9 +79,10 @@ class CameraClock:
         site.frames += 1
         own, least = self.now + step, site.now - _STEADY
         running = _TICK < step <= _STEADY
-        self._dragged, self._drags = (
-            (self._dragged + least - own, self._drags + 1) if running and least > own else (0.0, 0)
-        )
+        if running and least > own:
+            self._dragged, self._drags = self._dragged + least - own, self._drags + 1
+        else:
+            self._dragged, self._drags = 0.0, 0
         outrun = self._dragged > _OUTRUN and self._drags >= _PROOF
         self._pacing = running and (outrun or (self._pacing and site.now - own > _STEADY / 4))
         if self._pacing:
@@ -89,7 +90,7 @@ class CameraClock:
             site.pace = max(own, least) + _STEADY, site.frames + 4 * (site.frames - self._frame)
         elif site.frames < site.pace[1]:
             own = max(min(own, site.pace[0]), self.now + 1e-6)
-        self.now, self._frame = max(own, least), site.frames
+        self.now, self._frame = own if own > least else least, site.frames
 
     def _trust(self, timestamp: float) -> None:
         self._trusted, self._trusted_age = timestamp, self._site.age

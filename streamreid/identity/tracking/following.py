@@ -1,9 +1,9 @@
 """Follows one camera's tracks from frame to frame: their starts, their risky moments and their ends."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from streamreid import limits
 from streamreid.decisions import TrackId
@@ -32,19 +32,19 @@ class Track:
     """Its row in its follower's arrays."""
 
 
-class Moment(NamedTuple):
+class Moment(Struct, frozen=True, gc=False):
     """Two consecutive sights of a track, between which the tracker may have passed to another person."""
 
     calm: bool
     """The track has had no gap and touched no other box since its last crop."""
     odds: float
     """Of a swap, by the boxes alone."""
-    sights: list[tuple]
+    sights: np.ndarray
 
 
 def timeout_after(step: float) -> float:
     """The seconds for which a camera's tracks may go unseen, if its last two frames were a `step` apart."""
-    return min(max(TIMEOUT, _SPARSE_STEPS * step), _LONGEST_TIMEOUT)
+    return TIMEOUT if _SPARSE_STEPS * step < TIMEOUT else min(_SPARSE_STEPS * step, _LONGEST_TIMEOUT)
 
 
 class Follower:
@@ -52,6 +52,9 @@ class Follower:
         self._camera, self._tuning = camera, tuning
         self.tracks: dict[tuple[str, TrackId], Track] = {}
         self.in_view: list[Track] = []
+        """The same list for as long as frames hold the same tracks."""
+        self._shown: tuple[str, list[TrackId]] | None = None  # their run and ids
+        self._slots = np.empty(0, np.int64)
         self.sights = np.zeros((16, 3), SIGHT)
         self.schedule = np.zeros(16, SCHEDULE)
         self._free = list(range(16))
@@ -66,10 +69,14 @@ class Follower:
         Frames that come faster than cameras run are from a file, whose own rate shows in how far its people move.
         """
         least = self._tuning.least_step
-        return max(step, least) if step > 0.9 * least else max(least, float(self._stride[0]) / self._tuning.walking)
+        if step > least:
+            return step
+        return least if step > 0.9 * least else max(least, self._stride.item(0) / self._tuning.walking)
 
     def slots(self, run: str, track_ids: list[TrackId], step: float) -> np.ndarray:
         """The slot of each track, or -1 for one that begins with this frame."""
+        if step <= self.timeout and self._shown == (run, track_ids):
+            return self._slots
         tracks = self.tracks if step <= self.timeout else {}
         return np.array([track.slot if (track := tracks.get((run, each))) else -1 for each in track_ids])
 
@@ -91,17 +98,28 @@ class Follower:
         """Take in a frame that has boxes. Returns the slot of each box, and the tracks that began."""
         self._lap += plan.timestamp <= self._timestamp
         self._timestamp = plan.timestamp
-        begun, self.in_view = [], []
-        for track_id in plan.track_ids:
-            if (track := self.tracks.get((plan.run, track_id))) is None:
-                begun.append(track := self._begin(plan.run, track_id))
-            self.in_view.append(track)
-        slots = np.array([track.slot for track in self.in_view])
+        begun = []
+        if self._shown != (shown := (plan.run, plan.track_ids)):
+            self._shown, self.in_view = shown, []
+            for track_id in plan.track_ids:
+                if (track := self.tracks.get((plan.run, track_id))) is None:
+                    begun.append(track := self._begin(plan.run, track_id))
+                self.in_view.append(track)
+            self._slots = np.array([track.slot for track in self.in_view])
+        slots = self._slots
         _move(
             self.sights, self.schedule, self._stride, slots, plan.boxes, plan.measures, now, self.beat, self._step,
             plan.timestamp, self._lap, self._tuning.array,
         )  # fmt: skip
         return slots, begun
+
+    def attach(self, track: Track, row: int) -> None:
+        """Note the row of a track's present stay."""
+        self.schedule["row"][track.slot] = row
+
+    def see_nobody(self) -> None:
+        """Take in a frame without boxes."""
+        self._shown, self.in_view = None, []
 
     def _begin(self, run: str, track_id: TrackId) -> Track:
         if not self._free:
@@ -113,18 +131,24 @@ class Follower:
     def end(self, track: Track) -> None:
         del self.tracks[track.run, track.track_id]
         if track in self.in_view:
-            self.in_view = [other for other in self.in_view if other is not track]
+            self._shown, self.in_view = None, [other for other in self.in_view if other is not track]
         self.sights[track.slot], self.schedule[track.slot] = 0, 0
         self._free.append(track.slot)
 
     def moment(self, track: Track) -> Moment:
         """The riskiest moment since the track's last crop."""
-        entry = self.schedule[track.slot]
-        return Moment(not entry["risk"], float(entry["odds"]), self.sights[track.slot, BEFORE:].tolist())
+        sights = np.empty(2, SIGHT)
+        return Moment(*_moment(self.schedule, self.sights, track.slot, sights), sights)
 
     def rest(self, track: Track, wait: float, weight: float) -> None:
         """Note that a crop was just taken of a track with so much `weight`, and the seconds until its next."""
         _rest(self.schedule, self.sights, track.slot, wait, weight)
+
+
+@kernel
+def _moment(schedule: np.ndarray, sights: np.ndarray, slot: int, pair: np.ndarray) -> tuple[bool, float]:
+    pair[0], pair[1] = sights[slot, BEFORE], sights[slot, AT]
+    return not schedule[slot].risk, schedule[slot].odds
 
 
 @kernel

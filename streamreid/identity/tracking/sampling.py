@@ -1,9 +1,9 @@
 """Chooses the few boxes of a frame that are worth describing."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from streamreid.decisions import TrackId
 from streamreid.features.jit import kernel
@@ -16,6 +16,8 @@ MEASURE = np.dtype(
         ("quality", "f8"),  # 1 for a whole person in plain sight
         ("contact", "f8"),  # the largest overlap with another box, over their union
         ("zone", "i8"),  # the part of the picture that holds the box's centre
+        ("lateness", "f8"),  # 1 or more if it is wanted
+        ("region", "i4", 4),  # the box, clipped to the frame
     ]
 )
 SCHEDULE = np.dtype(
@@ -30,20 +32,21 @@ SCHEDULE = np.dtype(
         ("dx", "f8"),  # its speed and height over the last second or so
         ("dy", "f8"),
         ("height", "f8"),
+        ("row", "i8"),  # of its present stay, in the gallery
     ]
 )
 ZONES = 3
 _STILL = 0.05  # box heights; a person who moved less shows nothing new
 _CROPS_A_SECOND = 2.4  # for each person in view, beyond which a frame's further crops wait
-_MOST_CROPS = 128
+MOST_CROPS = 128
+_URGENT = 1e30  # the lateness of a track that has had no crop
 _LEAST_SIDE = 2  # pixels
 _ASPECT = 0.4  # a whole person's width over their height
 NO_MEASURES, NO_REGIONS = np.empty(0, MEASURE), np.empty((0, 4), np.int32)
 ALL_PICTURED = np.empty(0, bool)
 
 
-@dataclass(slots=True)
-class Plan:
+class Plan(Struct, eq=False):
     """One frame, checked, and the crops that the engine wants of it."""
 
     camera: str
@@ -58,6 +61,8 @@ class Plan:
     wanted: list[int]
     regions: np.ndarray
     """int32 (len(wanted), 4): the wanted boxes, clipped to the frame."""
+    withheld: int = 0
+    """Further crops that were due, but more than the caller allowed."""
 
 
 def wait_after(weight: float, settled: bool, tuning: Tuning) -> float:
@@ -67,33 +72,47 @@ def wait_after(weight: float, settled: bool, tuning: Tuning) -> float:
 
 @kernel
 def choose(
-    boxes: np.ndarray, width: int, height: int, schedule: np.ndarray, slots: np.ndarray, beat: float, step: float,
-    pictured: np.ndarray, tuned: np.ndarray,
-) -> tuple[np.ndarray, int, np.ndarray, np.ndarray]:  # fmt: skip
-    """The measure of each box, the count of faults, the boxes wanted and their regions.
+    measures: np.ndarray, boxes: np.ndarray, width: int, height: int, schedule: np.ndarray, slots: np.ndarray,
+    beat: float, step: float, pictured: np.ndarray, most: int, tuned: np.ndarray,
+) -> tuple[int, int, int]:  # fmt: skip
+    """Fill in a zeroed MEASURE for each box. Returns the counts of faults, of crops wanted, and of those over `most`.
 
     A width of 0 is no frame. `pictured` is ALL_PICTURED, or a flag for each box; scarce pictures never wait.
     """
-    measures, regions = _measure(boxes, width, height, pictured)
-    lateness, faults = np.zeros(len(boxes)), 0
+    _measure(measures, boxes, width, height, pictured)
+    faults = due = urgent = 0
     for index, slot in enumerate(slots):
-        if measures[index].fault:
+        measure = measures[index]
+        if measure.fault:
             faults += 1
         elif len(pictured):
-            lateness[index] = np.inf if pictured[index] else 0.0
+            measure.lateness = _URGENT if pictured[index] else 0.0
         elif slot < 0 or not schedule[slot].weight:
-            lateness[index] = np.inf
+            measure.lateness = _URGENT
         else:
             waited = beat - schedule[slot].beat + step / 2
-            lateness[index] = waited / _patience(schedule[slot], boxes[index], measures[index], tuned[0])
-    wanted = np.flatnonzero(lateness >= 1)
-    if len(wanted) > 1:
-        # Crops that fall due together are spread over the next frames, so that none is slow.
-        room = max(int(len(boxes) * step * _CROPS_A_SECOND + 1), np.isinf(lateness).sum())
-        for _ in range(len(wanted) - min(room, _MOST_CROPS)):
-            lateness[np.argmin(np.where(lateness >= 1, np.minimum(lateness, 1e30), np.inf))] = 0
-        wanted = np.flatnonzero(lateness >= 1)
-    return measures, faults, wanted, regions[wanted]
+            measure.lateness = waited / _patience(schedule[slot], boxes[index], measure, tuned[0])
+        due, urgent = due + (measure.lateness >= 1), urgent + (measure.lateness >= _URGENT)
+    # Crops that fall due together are spread over the next frames, so that none is slow.
+    room = min(due, max(int(len(boxes) * step * _CROPS_A_SECOND + 1), urgent), MOST_CROPS)
+    wanted = room if len(pictured) else min(room, most)
+    for _ in range(due - wanted):
+        least = -1
+        for index in range(len(measures)):
+            if measures[index].lateness >= 1 and (least < 0 or measures[index].lateness < measures[least].lateness):
+                least = index
+        measures[least].lateness = 0
+    return faults, wanted, room - wanted
+
+
+@kernel
+def list_wanted(measures: np.ndarray, regions: np.ndarray) -> list[int]:
+    """The indices of the boxes that `choose` wanted. Their regions go into int32 (wanted, 4)."""
+    wanted = [index for index in range(len(measures)) if measures[index].lateness >= 1]
+    for row, index in enumerate(wanted):
+        for corner in range(4):
+            regions[row, corner] = measures[index].region[corner]
+    return wanted
 
 
 @kernel
@@ -110,10 +129,7 @@ def _patience(entry: Any, box: np.ndarray, measure: Any, tuning: Any) -> float:
 
 
 @kernel
-def _measure(boxes: np.ndarray, width: int, height: int, pictured: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each box's MEASURE, and int32 (n, 4): each box clipped to the frame."""
-    measures: np.ndarray = np.zeros(len(boxes), MEASURE)
-    regions = np.zeros((len(boxes), 4), np.int32)
+def _measure(measures: np.ndarray, boxes: np.ndarray, width: int, height: int, pictured: np.ndarray) -> None:
     for i, measure in enumerate(measures):
         left, top, right, bottom = boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, 3]
         if not abs(left) + abs(top) + abs(right) + abs(bottom) < 1e9:
@@ -127,7 +143,8 @@ def _measure(boxes: np.ndarray, width: int, height: int, pictured: np.ndarray) -
             if min(x2 - x1, y2 - y1) < _LEAST_SIDE:
                 measure.fault = 2 if min(right - left, bottom - top) < _LEAST_SIDE else 3
                 continue
-            regions[i, 0], regions[i, 1], regions[i, 2], regions[i, 3] = x1 + 0.5, y1 + 0.5, x2 + 0.5, y2 + 0.5
+            region = measure.region
+            region[0], region[1], region[2], region[3] = x1 + 0.5, y1 + 0.5, x2 + 0.5, y2 + 0.5
             measure.quality = (x2 - x1) * (y2 - y1) / ((right - left) * (bottom - top))
             measure.zone = int((x1 + x2) / 2 / width * ZONES)
             if left < 1 or right > width - 1:
@@ -136,9 +153,10 @@ def _measure(boxes: np.ndarray, width: int, height: int, pictured: np.ndarray) -
     for i, measure in enumerate(measures):
         if measure.fault:
             continue
-        a, hidden = boxes[i], 0.0
+        a, hidden = (boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, 3]), 0.0
         area = (a[2] - a[0]) * (a[3] - a[1])
-        for j, b in enumerate(boxes):
+        for j in range(len(boxes)):
+            b = boxes[j, 0], boxes[j, 1], boxes[j, 2], boxes[j, 3]
             across, down = min(a[2], b[2]) - max(a[0], b[0]), min(a[3], b[3]) - max(a[1], b[1])
             if across > 0 and down > 0 and j != i and not measures[j].fault:
                 if len(pictured) and not (pictured[i] and pictured[j]):
@@ -148,4 +166,3 @@ def _measure(boxes: np.ndarray, width: int, height: int, pictured: np.ndarray) -
                 in_front = b[3] > a[3] - 0.05 * (a[3] - a[1])  # whoever stands lower in the picture
                 hidden += (1.0 if in_front else 0.25) * shared / (area + 1e-30)
         measure.quality *= max(1 - hidden, 0.0)
-    return measures, regions
