@@ -64,6 +64,7 @@ class Announcing(Recorder):
         while self.now + _TICK < end:
             self.now += _TICK
             self.follower.note_silence()
+            self.follower.look()
             self.collect()
         self.now = max(self.now, end)
 

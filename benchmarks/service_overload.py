@@ -126,12 +126,15 @@ def run(folder: Path) -> dict[str, float]:
     with Service(folder) as service, Client(service.address) as client:
         cameras = Cameras(service.address)
         cameras.play(32, 5, paced=False)  # fills the gallery
+        filled = client.stats()
         capacity = cameras.play(32, 10, paced=False).decided.total() / 10
+        full = client.stats()
         usual, crowd = max(1, int(capacity / FPS / 2)), math.ceil(5 * capacity / FPS)
         cameras.play(usual, 1)
         before = cameras.play(usual, 5)
         counted = client.stats()
         overload = cameras.play(crowd, 20)
+        during = client.stats()
         after = cameras.play(usual, 5)
         stats = client.stats()
         flooder = multiprocessing.get_context("spawn").Process(target=_flood, args=(service.address,))
@@ -144,14 +147,16 @@ def run(folder: Path) -> dict[str, float]:
             finally:
                 flooder.kill()
         flood = next(camera for camera in client.stats().cameras if camera.camera == "camera -1")
-    crops, shed_crops = stats.crops - counted.crops, stats.shed_crops - counted.shed_crops
     return {
         "capacity, frames a second": round(capacity),
+        "capacity: crops described a second": round((full.crops - filled.crops) / 10),
+        "capacity: crops put off a second": round((full.shed_crops - filled.shed_crops) / 10),
         "half of capacity: cameras": usual,
         "half of capacity: p99, ms": before.percentile(99),
         "overload: cameras": crowd,
         "overload: times capacity sent": overload.sent / 20 / capacity,
         "overload: frames decided a second": round(overload.decided.total() / 20),
+        "overload: those, in % of capacity": 100 * overload.decided.total() / 20 / capacity,
         "overload: p99 in its first quarter, ms": Phase(latencies=_quarter(overload, 0)).percentile(99),
         "overload: p99 in its last quarter, ms": Phase(latencies=_quarter(overload, 3)).percentile(99),
         "overload: longest, ms": overload.percentile(100),
@@ -159,7 +164,7 @@ def run(folder: Path) -> dict[str, float]:
         "overload: most frames decided for a camera": max(overload.decided.values()),
         "overload: frames shed, as cameras were told": overload.shed + after.shed,
         "overload: frames shed, as counted": stats.shed_frames - counted.shed_frames,
-        "overload: wanted crops described, %": 100 * crops / (crops + shed_crops),
+        "overload: crops described a second": round((during.crops - counted.crops) / 20),
         "recovery: last shed or late frame, s": after.last_trouble,
         "flood, stuck subscriber: flood frames a second": round((flood.frames + flood.shed_frames) / 12),
         "flood, stuck subscriber: others' p99, ms": troubled.percentile(99),

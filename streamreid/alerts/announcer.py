@@ -1,6 +1,7 @@
 """Follows a recorder of visits, and says what is worth acting on. It has no clock, thread or file."""
 
 from collections.abc import Callable
+from math import inf
 
 from streamreid import limits
 from streamreid.alerts import carried
@@ -42,10 +43,16 @@ class Announcer:
         if (lookout := self._lookout(camera.name)).note_frame(camera, self._clock()):
             self._due[camera.name] = lookout
 
-    def look(self) -> None:
-        """Call it soon after each frame. It is apart from `note_frame` so that the decisions can leave first."""
-        while self._due:
-            self._due.popitem()[1].look()
+    def look(self, most: float = inf) -> int:
+        """Look at the cameras that are due, the longest waiting first, and return how many there were.
+
+        Call it soon after each frame. It is apart from `note_frame` so that the decisions can leave first.
+        """
+        looked = 0
+        while self._due and looked < most:
+            self._due.pop(next(iter(self._due))).look(self._clock())
+            looked += 1
+        return looked
 
     def note_crossing(self, camera: Camera, step: Seen) -> None:
         self._lookout(camera.name).note_crossing(camera, step)
@@ -75,10 +82,9 @@ class Announcer:
                 herald.say("forgotten", self._date(), identity=identity)
 
     def note_silence(self) -> None:
-        """Call it several times a second, for the sake of cameras that send few frames, or have stopped."""
+        """Call it and `look` several times a second, for the sake of cameras that send few frames or have stopped."""
         now = self._clock()
-        for lookout in self._lookouts.values():
-            lookout.note_silence(now)
+        self._due |= {name: lookout for name, lookout in self._lookouts.items() if lookout.is_silent(now)}
 
     def _lookout(self, camera: str) -> Lookout:
         if (lookout := self._lookouts.get(camera)) is None:

@@ -83,6 +83,10 @@ class Arrival:
     def entered(self) -> list[str]:
         return [zone for zone, stay in self.zones.items() if stay.entered]
 
+    def is_current(self, name: str | None) -> bool:
+        """Whether it has only one piece, and says just what that does under the `name` that its person now has."""
+        return len(self.pieces) == 1 and self.pieces[0].verdict is self.verdict and self.name == name
+
     def weighed(self) -> Verdict:
         """Whoever the piece shows that was seen last. Any piece that is confirmed as them confirms them."""
         pieces = [piece for piece in self.pieces if piece.verdict.identity]

@@ -40,6 +40,7 @@ class Lookout:
         self._camera: Camera | None = None
         self._clock = self._step = 0.0  # at the latest frame, and since the one before
         self._heard, self._timestamp, self._looked = now, -inf, -inf
+        self._silence = 0.0  # the seconds of it after which the next look is due
         self._frames = 0  # the camera's count of them at the latest look
         self._patience = settings.leave_after
 
@@ -66,17 +67,18 @@ class Lookout:
             self._frames = 0
         self._camera, self._step, self._heard, self._timestamp = camera, step, now, camera.timestamp
         self._patience = max(self._settings.leave_after, camera.timeout if camera.timeout > TIMEOUT else 0.0)
+        self._silence = 2 * _LOOK
         return self._clock - self._looked >= _LOOK
 
-    def look(self) -> None:
-        self._looked = self._clock
-        self._follow()
-        self._judge(self._clock)
+    def is_silent(self, now: float) -> bool:
+        """Whether a `look` is due for want of frames."""
+        return now - self._heard >= self._silence and not self.idle
 
-    def note_silence(self, now: float) -> None:
-        if now - self._heard >= _LOOK and not self.idle:
-            self._follow()
-            self._judge(self._clock + now - self._heard)
+    def look(self, now: float) -> None:
+        silence = now - self._heard if now - self._heard >= _LOOK else 0.0
+        self._looked, self._silence = self._clock, silence + 2 * _LOOK
+        self._follow()
+        self._judge(self._clock + silence)
 
     def note_crossing(self, camera: Camera, step: Seen) -> None:
         assert step.stretch.track
@@ -150,10 +152,10 @@ class Lookout:
                 trail = piece.trail
                 decision = trail.decision
                 confirmed = decision.status == "confirmed" and decision.identity == trail.identity
-                latest = Verdict(trail.identity, confirmed, decision.known, decision.confidence)
-                if not latest.agrees(piece.latest):
-                    piece.since = clock
-                piece.latest = latest
+                if (word := (trail.identity, confirmed, decision.known, decision.confidence)) != piece.latest:
+                    if not (latest := Verdict(*word)).agrees(piece.latest):
+                        piece.since = clock
+                    piece.latest = latest
 
     def _piece_of(self, camera: Camera, trail: Trail) -> Piece:
         piece = self._pieces.get(trail.track)
@@ -177,12 +179,15 @@ class Lookout:
     def _judge(self, clock: float) -> None:
         for piece in self._pieces.values():
             latest = piece.latest
-            if latest.agrees(piece.verdict) or (
-                clock - piece.since >= (_HOLD if latest.confirmed or piece.verdict.confirmed else _WAIT)
+            if (
+                latest is piece.verdict
+                or latest.agrees(piece.verdict)
+                or (clock - piece.since >= (_HOLD if latest.confirmed or piece.verdict.confirmed else _WAIT))
             ):
                 piece.verdict, piece.verdict_from = latest, piece.latest_from
         for arrival in list(self.present):
-            self._review(arrival)
+            if not arrival.is_current(self._herald.name_of(arrival.verdict)):
+                self._review(arrival)
         for piece in list(self._pieces.values()):
             if not piece.arrival:
                 self._admit(piece, clock)

@@ -11,9 +11,11 @@ from streamreid.identity.people import People
 from streamreid.service.logbook import Logbook
 from streamreid.service.outbox import Outbox
 from streamreid.service.sockets import Sockets
+from streamreid.service.thrift import Thrift
 from streamreid.visits.drawn import DrawnPlaces
 
 _log = logging.getLogger("streamreid")
+_SHARE = 0.1  # of the loop's time, at the most; it takes a few hundred busy cameras to reach that
 
 
 class InView(NamedTuple):
@@ -45,6 +47,7 @@ class AlertDesk:
         self._herald = Herald(sockets.epoch, names, logbook.highest_number)
         self._announcer = logbook.recorder.follower = Announcer(settings, self._herald, time.monotonic, time.time)
         self._announcer.resume(logbook.carry(self._announcer.pack), lambda identity: identity in people)
+        self._thrift = Thrift(_SHARE)
         self._outboxes: list[Outbox] | None = None
         zones = {f"{camera}/{zone}" for camera, shapes in places.all.zones.items() for zone in shapes}
         for place in settings.stay_limits:
@@ -60,7 +63,10 @@ class AlertDesk:
         self.publish()
 
     def publish(self) -> None:
-        self._announcer.look()
+        now = time.monotonic()
+        if looked := self._announcer.look(self._thrift.allowance(now)):
+            self._thrift.spend(looked)
+            self._thrift.note(looked, time.monotonic() - now)
         if self._herald.said and self._outboxes is not None:
             alerts = self._herald.take()
             self._sockets.publish([], alerts)

@@ -5,6 +5,8 @@ The rules:
 - Cameras take turns, and a replaced frame keeps its place, so a flood delays the others by one turn at most.
 - A frame in progress goes before new ones: under overload, work that was begun is not wasted.
 - New frames wait while many crops are on their way, or more would be fetched than can be described in time.
+- Once frames have to wait for their turn, their crops are rationed. Otherwise overload would feed itself, as a camera
+  that is served seldom has more crops due at each turn.
 - Crops that are not being described by the client's deadline are dropped; their frame is decided without them.
 - Every request gets exactly one reply.
 """
@@ -31,12 +33,15 @@ from streamreid.service.claims import Claim
 from streamreid.service.logs import QuietLog
 from streamreid.service.metrics import Tally
 from streamreid.service.sockets import Answer
+from streamreid.service.thrift import Thrift
 
 _let_others_run = getattr(os, "sched_yield", lambda: None)
 _DISPLACE = 60.0  # seconds of silence after which a camera gives up its place to a new one, at the limit
 # Crops on their way that hold back new frames: about 30 ms of work. No one camera counts for more than a quarter, and
 # none for longer than a slow network's round trip, so a client that never answers holds back nobody.
 _IN_FLIGHT, _ROUND_TRIP = 100, 0.02
+_BEHIND = 0.015  # seconds for which a frame has waited for its turn; one slow frame before it takes less
+_SHARE = 0.45  # of the loop's time, which crops still get however far behind it is
 
 
 class Pool(Protocol):
@@ -88,6 +93,8 @@ class Lane:
     active: Job | None = None
     waiting: Job | None = None
     queued: bool = False
+    due: float = 0.0
+    """When it last joined the queue."""
     counted: int = 0
     """`stats.frames` when the frame rate was last taken."""
 
@@ -110,6 +117,7 @@ class Frames:
         self._engine, self._pool, self._shell, self._tally, self._log = engine, pool, shell, tally, log
         self.on_crops: Callable[[protocol.Frame, list[int], np.ndarray], None] | None = None
         self.on_decisions: Callable[[Plan, tuple[int, int] | None, list[Decision]], None] | None = None
+        self._thrift = Thrift(_SHARE)
         self._lanes: dict[str, Lane] = {}
         self._open: dict[str, Lane] = {}  # those with a frame in progress
         self._asked: dict[str, tuple[float, int]] = {}  # by camera: when, and how many crops count
@@ -235,9 +243,11 @@ class Frames:
         lane.claim.check(frame, job.peer, job.arrived)  # again, as the frame before it may have taken the camera over
         if frame.embeddings is None and frame.size is None:
             raise InputError("a frame needs a picture or embeddings")
+        most = self._thrift.allowance(job.since) if job.since - lane.due > _BEHIND else None
         plan = job.plan = self._engine.plan(
-            frame.camera, frame.size, frame.boxes, frame.track_ids, frame.timestamp, frame.run, frame.pictured
+            frame.camera, frame.size, frame.boxes, frame.track_ids, frame.timestamp, frame.run, frame.pictured, most
         )
+        self._thrift.spend(len(plan.wanted))
         now = monotonic()
         job.timing.fusion, job.since = now - job.since, now
         if frame.embeddings is not None and frame.boxes:  # even if none is wanted, so that a wrong length is refused
@@ -273,9 +283,9 @@ class Frames:
             self._tally.crops += len(wanted)
             if self.on_crops and job.crops is not None:
                 self.on_crops(frame, wanted, job.crops)
-        elif wanted:
-            lane.stats.shed_crops += len(wanted)
-            self._tally.shed_crops += len(wanted)
+        if shed := job.plan.withheld + len(wanted) * (samples is None):
+            lane.stats.shed_crops += shed
+            self._tally.shed_crops += shed
         matched = monotonic()
         decisions = engine.decide(job.plan, keep_up=False)
         decided = monotonic()
@@ -293,9 +303,12 @@ class Frames:
         lane.stats.boxes, lane.size = len(decisions), frame.size
         lane.claim.renew(frame, job.peer, job.arrived)
         self._tally.add(timing, published - job.arrived)
-        _let_others_run()  # ZeroMQ's thread, which sends the answer, may share this core
+        if not (self._begun or self._fresh):  # else several answers leave together, which costs less
+            _let_others_run()  # ZeroMQ's thread, which sends the answer, may share this core
         engine.keep_up(job.plan)
         self._shell.publish()
+        if samples is not None and wanted:
+            self._thrift.note(len(wanted), monotonic() - (described if job.described else job.since))
 
     def _close(self, lane: Lane) -> None:
         lane.active = None
@@ -310,7 +323,7 @@ class Frames:
 
     def _enqueue(self, lane: Lane) -> None:
         if not lane.queued:
-            lane.queued = True
+            lane.queued, lane.due = True, monotonic()
             (self._begun if lane.active else self._fresh).append(lane)
 
     def _new_lane(self, camera: str, now: float) -> Lane:

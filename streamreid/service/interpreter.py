@@ -1,16 +1,29 @@
-"""Settings of the whole Python process that keep pauses out of the loop. Only a process that is the service's own
-should call these."""
+"""Settings of the whole Python process that keep pauses out of the loop."""
 
 import gc
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _FULL_COLLECTION = 3_600.0  # seconds between the full collections that the service's process then makes itself
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For making many objects that all last: the collector would walk them again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def shorten_pauses() -> None:
-    """Call once the service has started."""
+    """Call once the service has started, and only in a process that is its own."""
     # Each kernel gives up the GIL, and would wait the default 5 ms to get it back from a busy console or saver.
     sys.setswitchinterval(0.0002)
     # A full collection walks every module and identity, for tens of milliseconds. What exists now is set aside for

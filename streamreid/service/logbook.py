@@ -22,6 +22,7 @@ from streamreid.visits.steps import Forgotten, Merged, Named, Present, Seen, Ste
 from streamreid.visits.stretches import Stretch
 
 _SWEEP = 2.0  # seconds between writes: a kill can lose those, and half as many again
+_SHARE, _LONGEST_SWEEP = 0.1, 10.0  # writes that would take more than this share of a core come less often
 _PAUSE = 0.004  # seconds between two steps, at the most
 _CHORES = 60.0  # seconds between two rounds of deleting and packing
 _BACKLOG = 1_000_000  # unwritten steps, past which only corrections are still noted
@@ -48,6 +49,7 @@ class Logbook:
         self._waiting: list[Written] = []
         self._closing = self._unscrubbed = False
         self._sweep_due = self._chores_due = 0.0
+        self._cost = 0.0  # seconds of the processor's time that the latest write took
         self._readers = ThreadPoolExecutor(2, "streamreid-reports")
         self._thread = threading.Thread(target=self._run, name="streamreid-logbook", daemon=True)
 
@@ -73,7 +75,7 @@ class Logbook:
 
     def sweep(self, now: float) -> None:
         if now >= self._sweep_due:
-            self._sweep_due = now + _SWEEP
+            self._sweep_due = now + min(max(self._cost / _SHARE, _SWEEP), _LONGEST_SWEEP)
             self.commit()
 
     def commit(self, written: Written | None = None) -> None:
@@ -129,7 +131,10 @@ class Logbook:
                     self._changed.wait(_SWEEP)
                 steps, waiting, closing = self._pending, self._waiting, self._closing
                 self._pending, self._waiting = [], []
-            problem = self._write(steps, bool(waiting)) if steps or self._unscrubbed else None
+            problem, started = None, time.thread_time()
+            if steps or self._unscrubbed:
+                problem = self._write(steps, bool(waiting))
+                self._cost = time.thread_time() - started
             for written in waiting:
                 written(problem)
             del steps  # or an erased name could stay in memory until the next write

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from streamreid.errors import InputError, StreamReidError
 from streamreid.identity.engine import Engine
+from streamreid.service.interpreter import collector_paused
 from streamreid.service.logs import QuietLog
 from streamreid.service.store import Batch, Store
 from streamreid.service.thumbnails import Thumbnails
@@ -36,7 +37,8 @@ class Saver:
         site, records, next_identity, downtime = store.read()
         try:
             if site or next_identity > saved.next_identity:  # else the engine stays exactly a fresh one
-                saved.restore(site, records, next_identity, downtime)
+                with collector_paused():
+                    saved.restore(site, records, next_identity, downtime)
         except StreamReidError as error:
             raise StreamReidError(f"{store.path} was left as it is: {error}") from error
         self._reserved = self._requested = saved.next_identity + _RESERVE

@@ -3,9 +3,11 @@ import threading
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 
+import pytest
+
 from streamreid import Client
 from streamreid.features.describer import Describer
-from streamreid.service import frames
+from streamreid.service import frames, thrift
 from tests.service.support import PATIENT, blank_crops, eventually, frame_message, raw, walk
 
 
@@ -124,3 +126,26 @@ def test_no_more_crops_are_fetched_than_can_be_described(server, monkeypatch):
         peer.send(**frame_message("f", id=3))
         monkeypatch.setattr(frames, "_ROUND_TRIP", 0.02)
         assert peer.receive()["id"] == 3
+
+
+def test_frames_that_wait_for_their_turn_are_decided_with_fewer_crops(server, client, monkeypatch):
+    server._loop._frames._thrift = thrift.Thrift(0.0)
+    walk(client, [1])
+    with raw(server.address) as peer:
+        assert peer.ask(**frame_message("prompt"))["type"] == "want"
+        monkeypatch.setattr(frames, "_BEHIND", -1.0)
+        assert len(peer.ask(**frame_message("late"))["decisions"]) == 2
+    late = next(camera for camera in client.stats().cameras if camera.camera == "late")
+    assert (late.frames, late.shed_frames, late.shed_crops) == (1, 0, 2)
+
+
+@pytest.mark.parametrize("cost", [0.0002, 0.002, 0.05])
+def test_crops_keep_their_share_of_the_time_however_far_behind_the_service_is(cost):
+    ration, now, spent = thrift.Thrift(0.3), 0.0, 0.0
+    while now < 200 * max(cost, 0.01) * 5:
+        crops = min(ration.allowance(now), 5)
+        ration.spend(crops)
+        if crops:
+            ration.note(crops, crops * cost)
+        now, spent = now + 0.0002 + crops * cost, spent + crops * cost
+    assert 0.2 < spent / now < 0.4
