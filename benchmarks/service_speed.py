@@ -15,10 +15,12 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
+import cv2
 import numpy as np
 import typer
 
 from benchmarks.osnet import Yardstick
+from benchmarks.scenes import corners, read_rows, rows_by_frame
 from streamreid import Client
 from streamreid.bench.crowd import Crowd
 from streamreid.bench.gallery import fill_gallery
@@ -86,6 +88,25 @@ def back_to_back(frames: int) -> list[float]:
     return seconds[75:]  # as the scheduled runs leave out their first three seconds
 
 
+def recorded(model: Path, scene: Path) -> None:
+    """A scene's first camera through `Client`, each frame straight after it is decoded."""
+    video = min(scene.glob("*.mp4"))
+    capture, tracks = (
+        cv2.VideoCapture(str(video), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1]),
+        read_rows(video.with_suffix(".tracks.txt")),
+    )
+    rows, fps, seconds = rows_by_frame(tracks), capture.get(cv2.CAP_PROP_FPS), []
+    with own_service(Settings(), None, 0) as target, Client(target.address) as client:
+        while (image := capture.read()[1]) is not None:
+            here = tracks[rows[len(seconds) + 1]]
+            arguments = image, corners(here), here[:, 1].astype(int), len(seconds) / fps
+            start = time.perf_counter()
+            client.update("door", *arguments)
+            seconds.append(time.perf_counter() - start)
+    (p50, p99), osnet = np.percentile(seconds, [50, 99]), 10 * Yardstick(model).seconds_per_box()
+    say(f"\n{scene.name}: p50 {p50 * 1e3:.2f}, p99 {p99 * 1e3:.2f} ms, or 1/{osnet / p99:.1f} of OSNet on 10 boxes")
+
+
 def growth(base: Run, gallery: int, seconds: float) -> None:
     result = run(seconds, gallery=gallery)
     each = (result.after.memory - base.after.memory) / (result.after.identities - base.after.identities)
@@ -145,8 +166,11 @@ def main(
     model: Annotated[Path, typer.Argument(exists=True, help="OSNet x0.25, as ONNX.")],
     part: Annotated[list[Part] | None, typer.Option(help="Repeat for several.", show_default="all")] = None,
     seconds: Annotated[float, typer.Option(min=1, help="Of each scheduled run.")] = 30.0,
+    scene: Annotated[Path | None, typer.Option(exists=True, help="Also time this recorded scene.")] = None,
 ) -> None:
     parts = set(part or Part)
+    if scene:
+        recorded(model, scene)
     if parts & {Part.latency, Part.gallery, Part.huge_gallery}:
         base = latency(model, seconds)
     if Part.gallery in parts:

@@ -41,7 +41,7 @@ _DISPLACE = 60.0  # seconds of silence after which a camera gives up its place t
 # none for longer than a slow network's round trip, so a client that never answers holds back nobody.
 _IN_FLIGHT, _ROUND_TRIP = 100, 0.02
 _BEHIND = 0.015  # seconds for which a frame has waited for its turn; one slow frame before it takes less
-_SHARE = 0.45  # of the loop's time, which crops still get however far behind it is
+_SHARE = 0.4  # of the loop's time, which crops still get however far behind it is
 
 
 class Pool(Protocol):
