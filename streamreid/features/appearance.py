@@ -9,7 +9,8 @@ from streamreid.features.surf_descriptor import describe_upright
 
 _PARTS = 3  # head and shoulders, waist, legs
 _PER_PART = 2 * 4 + 6
-_THRESHOLD, _OCTAVES, _LAYERS, _POINTS = 100.0, 1, 2, 12
+_THRESHOLD = 100.0
+_OCTAVES, _LAYERS, _POINTS = np.array([1, 2, 12], np.int64)  # for plain integers, numba would compile `detect` again
 
 
 class Appearance:
