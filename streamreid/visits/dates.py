@@ -41,8 +41,9 @@ class Dates:
     def __init__(self, calendar: Calendar) -> None:
         self._calendar = calendar
         self._eras: deque[tuple[int, float]] = deque(maxlen=_ERAS)  # the first lap, and the offset
+        self._peaks: deque[tuple[int, float, float]] = deque(maxlen=_ERAS)  # a lap, its offset, and its last timestamp
         self._lap, self._boxed, self._timestamp = 0, -inf, -inf
-        self.offset = 0.0
+        self.offset = self._boxed_offset = 0.0
 
     def starts_over(self, timestamp: float) -> bool:
         """Whether the next frame begins an era."""
@@ -52,6 +53,8 @@ class Dates:
 
     def advance(self, timestamp: float, has_boxes: bool) -> None:
         begins, before, self._timestamp = self.starts_over(timestamp), self._timestamp, timestamp
+        if has_boxes and timestamp < self._boxed:
+            self._peaks.append((self._lap, self._boxed_offset, self._boxed))
         if has_boxes:  # as `Event.laps` counts
             self._lap, self._boxed = self._lap + (timestamp <= self._boxed), timestamp
         if begins:
@@ -59,6 +62,8 @@ class Dates:
                 timestamp, before + self.offset + 2 * _SLACK if before < _DATE else -inf
             )
             self._eras.append((self._lap + (timestamp <= self._boxed and not has_boxes), self.offset))
+        if has_boxes:
+            self._boxed_offset = self.offset
         if self.offset:
             self._calendar.latest = timestamp + self.offset
 
@@ -67,11 +72,10 @@ class Dates:
         last_lap, following = inf if until is None else laps[1], inf
         for lap, offset in reversed(self._eras):
             if lap <= last_lap:
-                yield (
-                    since if lap <= laps[0] else -inf,
-                    inf if until is None or following <= last_lap else until,
-                    offset,
-                )
+                end = inf if until is None or following <= last_lap else until
+                # A clock that went back a little stays in its era, so the frames may have reached past their last.
+                peaks = (peak for at, its, peak in self._peaks if its == offset and laps[0] <= at < last_lap)
+                yield since if lap <= laps[0] else -inf, max([end, *peaks]), offset
             if lap <= laps[0]:
                 return
             following = lap
