@@ -22,7 +22,7 @@ from streamreid.identity.tuning import Tuning
 SEEDS = (0, 1)
 _LENGTH, _POSES, _PLAIN_STYLES, _CAMERAS = 128, 6, 2, 3
 _PEOPLE, _PARTY, _SECONDS = 300, 6, 1500
-_FPS, _FRAMES = 4, 8  # of one pass
+FPS, _FRAMES = 4, 8  # of one pass
 _PLAIN, _LOST, _SWAPPED = 0.25, 0.4, 0.15  # shares of the people, of their passes, and of the parties' passes
 # Lengths, where a person's own look has 1: what is a plain dresser's own, a pass's light, and a half-hidden look.
 _OWN, _LIGHT, _HIDDEN = 0.6, 0.9, 0.55
@@ -45,7 +45,7 @@ class Score(NamedTuple):
     """Identities that hold two people, each for a whole pass or more."""
 
 
-def generate(seed: int = 0) -> dict[tuple[int, int], list[Box]]:
+def generate(seed: int = 0, people: int = _PEOPLE, seconds: int = _SECONDS) -> dict[tuple[int, int], list[Box]]:
     """By frame and camera."""
     rng, tracks, frames = np.random.default_rng(seed), count(), defaultdict(list)
 
@@ -53,8 +53,8 @@ def generate(seed: int = 0) -> dict[tuple[int, int], list[Box]]:
         return rng.standard_normal((*shape, _LENGTH)) / np.sqrt(_LENGTH)
 
     poses, casts, styles = 0.6 * noise(_POSES), 6 * noise() + 1.2 * noise(_CAMERAS), noise(_PLAIN_STYLES)
-    plain = rng.standard_normal((_PEOPLE, _PLAIN_STYLES)) @ styles / np.sqrt(_PLAIN_STYLES) + _OWN * noise(_PEOPLE)
-    looks = np.where(rng.random((_PEOPLE, 1)) < _PLAIN, plain, noise(_PEOPLE))
+    plain = rng.standard_normal((people, _PLAIN_STYLES)) @ styles / np.sqrt(_PLAIN_STYLES) + _OWN * noise(people)
+    looks = np.where(rng.random((people, 1)) < _PLAIN, plain, noise(people))
 
     def walk(person: int, camera: int, start: int, top: float, ids: tuple[int, int], heading: int, seen: float) -> None:
         """Half way across, the track id may change, and only a share of the person may be `seen` from there on."""
@@ -65,8 +65,8 @@ def generate(seed: int = 0) -> dict[tuple[int, int], list[Box]]:
             left = 400 + heading * 40 * (step - (_FRAMES - 1) / 2)
             frames[start + step, camera].append(Box(ids[later], person, left, top, embedding))
 
-    for first in range(0, _PEOPLE, _PARTY):
-        start = int(rng.integers(_SECONDS * _FPS))
+    for first in range(0, people, _PARTY):
+        start = int(rng.integers(seconds * FPS))
         for camera in (rng.integers(_CAMERAS) + np.arange(rng.integers(2, 6))) % _CAMERAS:
             crossing = rng.random() < _SWAPPED
             for person in range(first, first + _PARTY, 2):
@@ -78,7 +78,7 @@ def generate(seed: int = 0) -> dict[tuple[int, int], list[Box]]:
                 for each, track in enumerate((one, other)):
                     ids, seen = ((track, next(tracks)), _HIDDEN) if rng.random() < _LOST else ((track, track), 1)
                     walk(person + each, camera, start + int(rng.integers(8)), top + 500 * each, ids, 1, seen)
-            start += 2 * _FRAMES + int(rng.lognormal(np.log(15 * _FPS), 0.4))
+            start += 2 * _FRAMES + int(rng.lognormal(np.log(15 * FPS), 0.4))
     return frames
 
 
@@ -86,7 +86,7 @@ def play(frames: dict[tuple[int, int], list[Box]], engine: Engine) -> Score:
     history, truth, live = History(), defaultdict(list), defaultdict(list)
     for frame in range(max(frames)[0] + 1):
         for camera in range(_CAMERAS):
-            here, seconds = frames.get((frame, camera), []), frame / _FPS
+            here, seconds = frames.get((frame, camera), []), frame / FPS
             boxes = [(box.left, box.top, box.left + 60, box.top + 150) for box in here]
             ids, embeddings = [box.track for box in here], [box.embedding for box in here]
             decisions = engine.update(str(camera), None, boxes, ids, seconds, embeddings=embeddings)
