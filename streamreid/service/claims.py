@@ -22,7 +22,7 @@ class Claim:
     def __init__(self, log: QuietLog) -> None:
         self._log = log
         self._peer: bytes | None = None
-        self._ended = True
+        self.ended = True
         self._displaced: dict[bytes, str] = {}  # each with the run that it named
         self._run, self._timestamp = "", 0.0
         self._heard = self._wait = self._gained = 0.0
@@ -51,15 +51,15 @@ class Claim:
             self._compare_clocks(frame)
         else:
             self._displaced.pop(peer, None)
-            if self._peer is not None and not self._ended:
+            if self._peer is not None and not self.ended:
                 self._displaced[self._peer] = self._run
             if len(self._displaced) > _REMEMBERED:
                 del self._displaced[next(iter(self._displaced))]
         self._peer, self._run, self._timestamp, self._heard = peer, frame.run, frame.timestamp, now
-        self._ended = False
+        self.ended = False
 
     def release(self) -> None:
-        self._ended = True
+        self.ended = True
         self._displaced.clear()
 
     def _is_held_against(self, peer: bytes, now: float) -> bool:
@@ -68,7 +68,7 @@ class Claim:
     def _compare_clocks(self, frame: protocol.Frame) -> None:
         step = frame.timestamp - self._timestamp
         self._gained = self._gained + step - self._wait if step - self._wait > _JITTER else 0.0
-        if self._gained > _STEP or (step < -_STEP and not self._ended):  # the next recording may start from 0
+        if self._gained > _STEP or (step < -_STEP and not self.ended):  # the next recording may start from 0
             cause = "ahead; was it set, or does it count milliseconds?" if step > 0 else "back."
             self._log.warn(
                 "a camera's clock stepped",

@@ -5,8 +5,8 @@ The rules:
 - Cameras take turns, and a replaced frame keeps its place, so a flood delays the others by one turn at most.
 - A frame in progress goes before new ones: under overload, work that was begun is not wasted.
 - New frames wait while many crops are on their way, or more would be fetched than can be described in time.
-- Once frames have to wait for their turn, their crops are rationed. Otherwise overload would feed itself, as a camera
-  that is served seldom has more crops due at each turn.
+- Once frames have to wait behind other cameras, their crops are rationed. Otherwise overload would feed itself, as a
+  camera that is served seldom has more crops due at each turn. A slow machine alone rations nothing.
 - Crops that are not being described by the client's deadline are dropped; their frame is decided without them.
 - Every request gets exactly one reply.
 """
@@ -40,7 +40,8 @@ _DISPLACE = 60.0  # seconds of silence after which a camera gives up its place t
 # Crops on their way that hold back new frames: about 30 ms of work. No one camera counts for more than a quarter, and
 # none for longer than a slow network's round trip, so a client that never answers holds back nobody.
 _IN_FLIGHT, _ROUND_TRIP = 100, 0.02
-_BEHIND = 0.015  # seconds for which a frame has waited for its turn; one slow frame before it takes less
+# A frame shows overload if it has waited this many seconds, in which other cameras had at least this many turns.
+_BEHIND, _QUEUE = 0.015, 3
 _SHARE = 0.4  # of the loop's time, which crops still get however far behind it is
 
 
@@ -94,7 +95,8 @@ class Lane:
     waiting: Job | None = None
     queued: bool = False
     due: float = 0.0
-    """When it last joined the queue."""
+    turn: int = 0
+    """The time, and the count of all turns, when it last joined the queue."""
     counted: int = 0
     """`stats.frames` when the frame rate was last taken."""
 
@@ -123,6 +125,7 @@ class Frames:
         self._asked: dict[str, tuple[float, int]] = {}  # by camera: when, and how many crops count
         self._begun: deque[Lane] = deque()
         self._fresh: deque[Lane] = deque()
+        self._turns = 0
 
     @property
     def due(self) -> bool:
@@ -136,6 +139,11 @@ class Frames:
     def waiting(self) -> bool:
         """Whether a new frame awaits its turn, even if it is held back."""
         return bool(self._fresh)
+
+    @property
+    def expected(self) -> bool:
+        """Whether some camera has sent frames and has not been ended."""
+        return any(not lane.claim.ended for lane in self._lanes.values())
 
     def add_frame(self, frame: protocol.Frame, peer: bytes, answer: Answer) -> None:
         now = monotonic()
@@ -199,6 +207,7 @@ class Frames:
                 job.answer(refusal)
             if not lane.stats.frames and not lane.waiting:
                 self._lanes.pop(job.frame.camera, None)
+        self._turns += 1
         if lane.waiting and not lane.active:
             self._enqueue(lane)
 
@@ -243,7 +252,8 @@ class Frames:
         lane.claim.check(frame, job.peer, job.arrived)  # again, as the frame before it may have taken the camera over
         if frame.embeddings is None and frame.size is None:
             raise InputError("a frame needs a picture or embeddings")
-        most = self._thrift.allowance(job.since) if job.since - lane.due > _BEHIND else None
+        overloaded = job.since - lane.due > _BEHIND and self._turns - lane.turn >= _QUEUE
+        most = self._thrift.allowance(job.since) if overloaded else None
         plan = job.plan = self._engine.plan(
             frame.camera, frame.size, frame.boxes, frame.track_ids, frame.timestamp, frame.run, frame.pictured, most
         )
@@ -323,7 +333,7 @@ class Frames:
 
     def _enqueue(self, lane: Lane) -> None:
         if not lane.queued:
-            lane.queued, lane.due = True, monotonic()
+            lane.queued, lane.due, lane.turn = True, monotonic(), self._turns
             (self._begun if lane.active else self._fresh).append(lane)
 
     def _new_lane(self, camera: str, now: float) -> Lane:

@@ -16,6 +16,7 @@ import zmq
 from streamreid.alerts.settings import AlertSettings
 from streamreid.errors import InputError, StreamReidError
 from streamreid.identity.engine import Engine
+from streamreid.identity.tracking.following import TIMEOUT
 from streamreid.service import protocol
 from streamreid.service.alert_desk import AlertDesk
 from streamreid.service.desk import Desk
@@ -33,7 +34,9 @@ from streamreid.visits.drawn import DrawnPlaces
 
 _SLICE = 0.001  # seconds of turns between looks at the socket
 _TICK = 0.05  # seconds between checks of deadlines
-_IDLE = 2.0  # seconds without any frame, after which the engine is told that time passes
+# Seconds without any frame, after which the engine is told that time passes. While a camera is expected, it takes a
+# track's whole timeout: a sender that pauses for less must get the same decisions as one that does not.
+_IDLE = 2.0
 _MAY = {"camera": protocol.Tracking, "viewer": protocol.Reading, "admin": protocol.Request}
 
 
@@ -207,7 +210,7 @@ class Loop:
             self._counted, self._last_frame, self._lived = self.tally.frames, now, now
         if now - self._beat >= protocol.HEARTBEAT:
             self._beat = now
-            if now - self._last_frame >= _IDLE:
+            if now - self._last_frame >= max(_IDLE, TIMEOUT if self._frames.expected else 0.0):
                 self._engine.idle(now - self._lived)
                 self._lived = now
                 self.publish()

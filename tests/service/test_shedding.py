@@ -1,11 +1,13 @@
 import queue
 import threading
+import time
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from streamreid import Client
+from benchmarks.service_rig import Crowd
+from streamreid import Client, Engine
 from streamreid.features.describer import Describer
 from streamreid.service import frames, thrift
 from tests.service.support import PATIENT, blank_crops, eventually, frame_message, raw, walk
@@ -134,6 +136,7 @@ def test_frames_that_wait_for_their_turn_are_decided_with_fewer_crops(server, cl
     with raw(server.address) as peer:
         assert peer.ask(**frame_message("prompt"))["type"] == "want"
         monkeypatch.setattr(frames, "_BEHIND", -1.0)
+        monkeypatch.setattr(frames, "_QUEUE", 0)
         assert len(peer.ask(**frame_message("late"))["decisions"]) == 2
     late = next(camera for camera in client.stats().cameras if camera.camera == "late")
     assert (late.frames, late.shed_frames, late.shed_crops) == (1, 0, 2)
@@ -149,3 +152,17 @@ def test_crops_keep_their_share_of_the_time_however_far_behind_the_service_is(co
             ration.note(crops, crops * cost)
         now, spent = now + 0.0002 + crops * cost, spent + crops * cost
     assert 0.2 < spent / now < 0.4
+
+
+def test_a_slow_service_decides_a_lone_clients_frames_as_the_engine_does(server, client, monkeypatch):
+    """The machine stalls the service after each frame's arrival, and once the client for three seconds."""
+    engine, crowd, add_frame = Engine(), Crowd(0, stay=10), server._loop._frames.add_frame
+    monkeypatch.setattr(server._loop._frames, "add_frame", lambda *sent: (add_frame(*sent), time.sleep(0.02)))
+    server._loop._frames._thrift = thrift.Thrift(0.0)
+    engine.warm_up()
+    for index in range(30):
+        sent = "door", *crowd.next(), index / 10
+        assert client.update(*sent) == engine.update(*sent)
+        if index == 15:
+            time.sleep(3)
+    assert (client.stats().shed_crops, server._loop._engine.clock.now) == (0, engine.clock.now)

@@ -108,6 +108,7 @@ def test_the_services_log_equals_a_replays(shared_data, server, tmp_path):
             client.update(name, image, *tracks_of(rows), DATE + time)
             if last:
                 client.end_camera(name)
+        assert client.stats().shed_crops == 0
     live = run("visits", "--address", server.address, "--csv").splitlines()
     assert sorted(live) == sorted((tmp_path / "out" / "visits.csv").read_text("utf-8-sig").splitlines())
     assert len(live) > 150 and "<svg" in (tmp_path / "out" / "report.html").read_text("utf-8")
