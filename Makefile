@@ -2,13 +2,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint lowest
+.PHONY: demo test lint lowest trackers
 
 demo: .venv/base.stamp
 	$(BIN)/streamreid demo
 
 test: .venv/dev.stamp
-	PATH="$$PATH:$(CURDIR)/.venv/mediamtx/bin" $(BIN)/python -m pytest
+	PATH="$$PATH:$(CURDIR)/.venv/mediamtx/bin" $(BIN)/python -m pytest --numprocesses auto
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
@@ -16,8 +16,8 @@ lint: .venv/dev.stamp
 	mkdir -p .venv/typed && ln -sfn ../../plugins .venv/typed/streamreid_plugins
 	$(BIN)/mypy
 
-lowest: .venv/dev.stamp
-	PATH="$(CURDIR)/$(BIN):$$PATH" .ci/lowest
+lowest trackers: .venv/dev.stamp
+	PATH="$(CURDIR)/$(BIN):$$PATH" .ci/$@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
