@@ -19,9 +19,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.mosquitto import Listener, Mosquitto
-from benchmarks.service_rig import Crowd, Service, report
+from benchmarks.service_rig import Crowd, report
 from benchmarks.webhook_sink import Sink
 from streamreid import Client
+from streamreid.service.process import ServiceProcess
 
 _FPS = 10
 _LOADS = {"1 camera, 2 people": (1, 2, 50), "16 cameras, 10 people each": (16, 10, 30)}  # the last is frames a stay
@@ -64,7 +65,7 @@ def run(folder: Path, outputs: str, load: tuple[int, int, int], seconds: float) 
         sink = stack.enter_context(Sink(None if outputs == "stuck" else 204))
         tables = f"[mqtt]\nport = {broker.port}\n[[webhooks]]\nurl = '{sink.url}'\nsecret = 'a secret'"
         (folder / "site.toml").write_text("" if outputs == "no" else tables)
-        service = stack.enter_context(Service(folder / "state", "--config", folder / "site.toml"))
+        service = stack.enter_context(ServiceProcess(folder / "state", "--config", folder / "site.toml"))
         client = stack.enter_context(Client(service.address, timeout=5))
         time.sleep(1)
         if outputs == "stuck":

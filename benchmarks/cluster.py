@@ -1,4 +1,4 @@
-"""What Ray costs and gains on two cores, and the sizing table that follows from those costs. About four minutes.
+"""What Ray costs and gains on two cores, and the cameras that one owner can take at those costs. About four minutes.
 
 python -m benchmarks.cluster SCENE MODEL.onnx [--part replay] [--part serve]
 
@@ -132,18 +132,10 @@ def worker_seconds() -> float:
 
 
 def sizing(rows: dict[str, Costs]) -> None:
-    say("\n| Estimate | cameras an owner | 100 cameras | 1,000 cameras | 10,000 cameras |\n|---|---|---|---|---|")
+    say("\n| Estimate | cameras an owner |\n|---|---|")
     for name, costs in rows.items():
-        if not costs.kept_up:
-            say(f"| {name} | none: the run fell behind, so its costs are too low. Use a quiet machine | | | |")
-            continue
-        most = math.floor(BUSY / costs.owner)
-        cells = []
-        for cameras in (100, 1_000, 10_000):
-            owners, cores = math.ceil(cameras / most), math.ceil(cameras * costs.workers / BUSY)
-            gigabits = cameras * costs.crop_bits * (2 if cores else 1) / 1e9
-            cells.append(f"{owners:,} sites, {owners + cores:,} cores, {gigabits:,.1f} Gbit/s")
-        say(f"| {name} | {most} | {' | '.join(cells)} |")
+        behind = "none: the run fell behind, so its costs are too low. Use a quiet machine"
+        say(f"| {name} | {math.floor(BUSY / costs.owner) if costs.kept_up else behind} |")
 
 
 def main(

@@ -23,10 +23,10 @@ from benchmarks.frigate_objects import FPS, LOST, Objects
 from benchmarks.frigate_rig import Rig
 from benchmarks.frigate_server import FrigateServer
 from benchmarks.mosquitto import Listener, Mosquitto
-from benchmarks.service_rig import Service
 from streamreid import Client
 from streamreid.evaluation.idf1 import idf1
 from streamreid.identity.tuning import Tuning
+from streamreid.service.process import ServiceProcess
 
 # A detector's score for a new track, its rise in each of ten frames, and its noise: about three pictures a pass.
 _FIRST_SCORE, _RISE, _NOISE = 0.72, 0.028, 0.02
@@ -129,7 +129,9 @@ class RealTime:
         mqtt.publish("frigate/available", "online", retain=True)
         (folder / "site.toml").write_text(f'[mqtt]\nport = {broker.port}\n[frigate]\nurl = "{self.frigate.url}"')
         options = ["--config", folder / "site.toml", *(["--model", model] if model else [])]
-        self.service = stack.enter_context(Client(stack.enter_context(Service(folder / "state", *options)).address))
+        self.service = stack.enter_context(
+            Client(stack.enter_context(ServiceProcess(folder / "state", *options)).address)
+        )
         time.sleep(2)
 
     @property

@@ -16,8 +16,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from benchmarks.mosquitto import Mosquitto
-from benchmarks.service_rig import Service, line_up
+from benchmarks.service_rig import line_up
 from streamreid import Client
+from streamreid.service.process import ServiceProcess
 
 _PAGE = Path(__file__).parents[1] / "docs" / "home-assistant.md"
 _ODD = "Zoë / #1 {{ 1 + 1 }}"
@@ -50,7 +51,7 @@ def main(python: str, folder: Path, stack: ExitStack) -> None:
     (folder / "configuration.yaml").write_text("automation: !include automations.yaml")
     zone = "[zones.door]\nporch = [[0, 0], [0.33, 0], [0.33, 1], [0, 1]]"
     (folder / "site.toml").write_text(f"[mqtt]\nport = {broker.port}\n{zone}")
-    service = stack.enter_context(Service(folder / "state", "--config", folder / "site.toml"))
+    service = stack.enter_context(ServiceProcess(folder / "state", "--config", folder / "site.toml"))
     client = stack.enter_context(Client(service.address, timeout=30))
     frame, boxes = line_up([1, 2, 3])
     alice, camera = "binary_sensor.streamreid_alice", "sensor.streamreid_alice_last_camera"

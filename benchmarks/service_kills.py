@@ -16,11 +16,12 @@ from pathlib import Path
 
 from tqdm import trange
 
-from benchmarks.service_rig import Crowd, Service, portrait, report
+from benchmarks.service_rig import Crowd, portrait, report
 from streamreid import Client, InputError, StreamReidError
 from streamreid.service import protocol
 from streamreid.service.connection import Connection
 from streamreid.service.manager import Manager
+from streamreid.service.process import ServiceProcess
 from streamreid.service.store import FILE_NAME
 
 _GONE = "(gone)"
@@ -122,7 +123,10 @@ def run(folder: Path, kills: int) -> dict[str, float]:
     reused = lost = mid_write = 0
     (folder / "site.toml").write_text("[identity]\nmax_identities = 500\n")
     # Starting raises if the store does not open, pass SQLite's check and match its checksums.
-    with Service(folder / "state", "--config", folder / "site.toml") as service, Client(service.address) as auditor:
+    with (
+        ServiceProcess(folder / "state", "--config", folder / "site.toml") as service,
+        Client(service.address) as auditor,
+    ):
         operator = Operator(service.address, 0)
         restored: set[int] = set()
         for kill in trange(kills, disable=None):

@@ -14,8 +14,9 @@ import msgpack
 import zmq
 from tqdm import trange
 
-from benchmarks.service_rig import Crowd, Service, line_up, report
+from benchmarks.service_rig import Crowd, line_up, report
 from streamreid import Client
+from streamreid.service.process import ServiceProcess
 from streamreid.service.protocol import decode_request
 
 _ODD = [None, True, 0, -1, 1, 2, 2**31, 2**63 - 1, 2**64 - 1, -(2**63), 0.0, 0.5, 1e-300, 1e300, -1e300, 1e38]
@@ -78,7 +79,7 @@ def run(folder: Path, count: int) -> dict[str, float]:
     # A small gallery, so that it is full early and any later growth is a leak.
     (folder / "site.toml").write_text("[identity]\nmax_identities = 300\n")
     with (
-        Service(folder / "state", "--config", folder / "site.toml") as service,
+        ServiceProcess(folder / "state", "--config", folder / "site.toml") as service,
         Client(service.address, timeout=_PATIENCE) as bystander,
         zmq.Context.instance().socket(zmq.REQ) as socket,
     ):

@@ -15,10 +15,11 @@ from pathlib import Path
 import numpy as np
 import zmq
 
-from benchmarks.service_rig import Service, line_up, portrait, report
+from benchmarks.service_rig import line_up, portrait, report
 from streamreid import Client
 from streamreid.crops import fit
 from streamreid.service import protocol
+from streamreid.service.process import ServiceProcess
 from streamreid.service.subscriber import Subscriber
 
 FPS, PEOPLE, STAY = 25, 10, 100  # a person stays for this many frames
@@ -123,7 +124,7 @@ def _flood(address: str) -> None:
 
 
 def run(folder: Path) -> dict[str, float]:
-    with Service(folder) as service, Client(service.address) as client:
+    with ServiceProcess(folder) as service, Client(service.address) as client:
         cameras = Cameras(service.address)
         cameras.play(32, 5, paced=False)  # fills the gallery
         filled = client.stats()

@@ -12,8 +12,9 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.service_rig import Crowd, Service, report
+from benchmarks.service_rig import Crowd, report
 from streamreid import Client
+from streamreid.service.process import ServiceProcess
 from streamreid.service.subscriber import Snapshot, Subscriber
 
 ROUNDS, PEOPLE = 10, 1_000
@@ -28,7 +29,7 @@ def _watch(address: str, snapshots: queue.SimpleQueue[tuple[str, float]]) -> Non
 def run(folder: Path) -> dict[str, float]:
     seconds: dict[str, list[float]] = defaultdict(list)
     crowd, frames = Crowd(0, stay=20), 0
-    with Service(folder) as service, Client(service.address) as client:
+    with ServiceProcess(folder) as service, Client(service.address) as client:
         snapshots: queue.SimpleQueue[tuple[str, float]] = queue.SimpleQueue()
         threading.Thread(target=_watch, args=(service.address, snapshots), daemon=True).start()
 

@@ -1,56 +1,15 @@
-"""What the service's long runs and tests share: a real service process, and a synthetic crowd to send it."""
-
-import signal
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
-from typing import Self
+"""What the service's long runs and tests share: a synthetic crowd to send it."""
 
 import cv2
 import numpy as np
+
+from streamreid.service.process import ServiceProcess
 
 WIDTH, HEIGHT = 48, 128  # of one person, in pixels
 _PITCH = WIDTH + 16
 
 
-class Service:
-    """`streamreid serve` in a process of its own, on a free loopback port that it keeps across restarts."""
-
-    def __init__(self, state: Path, *options: object) -> None:
-        self.address = "tcp://127.0.0.1:0"
-        self._options = ["--state", str(state), *map(str, options)]
-        self._log = tempfile.TemporaryFile("a+")  # noqa: SIM115
-
-    def start(self) -> Self:
-        command = [sys.executable, "-m", "streamreid", "serve", "--address", self.address, *self._options]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=self._log, text=True)
-        assert self.process.stdout
-        line = self.process.stdout.readline()
-        if not line.startswith("listening on "):
-            self.process.wait()
-            raise RuntimeError(f"the service did not start: {line}{self.log()}")
-        self.address = line.split()[-1]
-        return self
-
-    def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
-        self.process.send_signal(how)
-        self.process.communicate()
-        return self.process.returncode
-
-    def log(self) -> str:
-        self._log.seek(0)
-        return self._log.read()
-
-    def __enter__(self) -> Self:
-        return self.start()
-
-    def __exit__(self, failure: object, *_: object) -> None:
-        if failure:
-            print(self.log(), file=sys.stderr)
-        if self.process.returncode is None:
-            self.stop(signal.SIGKILL)
-        self._log.close()
+Service = ServiceProcess  # until the last importers have moved
 
 
 def portrait(person: int) -> np.ndarray:

@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 from tqdm import trange
 
-from benchmarks.service_rig import Crowd, Service, report
+from benchmarks.service_rig import Crowd, report
 from streamreid import Client
+from streamreid.service.process import ServiceProcess
 from streamreid.service.store import FILE_NAME
 from streamreid.service.subscriber import Subscriber
 
@@ -26,7 +27,7 @@ def run(folder: Path, hours: float) -> dict[str, float]:
     wall, cpu = np.zeros((2, seconds, CAMERAS))
     memory, disk = np.zeros((2, 400))
     with (
-        Service(folder) as service,
+        ServiceProcess(folder) as service,
         Client(service.address, timeout=30) as client,
         Subscriber(service.address) as stuck,
     ):

@@ -26,8 +26,9 @@ from streamreid.bench.crowd import Crowd
 from streamreid.bench.gallery import fill_gallery
 from streamreid.bench.load import Schedule
 from streamreid.bench.run import Run
-from streamreid.bench.service import own_service, serving, split_cores
+from streamreid.bench.service import own_service, split_cores
 from streamreid.bench.session import run_bench
+from streamreid.service.process import ServiceProcess
 from streamreid.settings import Settings
 
 GALLERY = 1_000
@@ -157,7 +158,7 @@ def startup() -> None:
                 fill_gallery(Path(folder), gallery, Settings(), None)
             times = []
             for _ in range(3):
-                with serving(Path(folder)) as target:
+                with ServiceProcess(Path(folder)) as target:
                     times.append(target.startup)
         say(f"  {gallery:,} identities: {statistics.median(times):.2f}")
 

@@ -22,8 +22,9 @@ from benchmarks import scenes
 from streamreid.bench.crowd import Crowd
 from streamreid.bench.gallery import fill_gallery
 from streamreid.bench.load import Schedule
-from streamreid.bench.service import serving, split_cores
+from streamreid.bench.service import Target, split_cores
 from streamreid.bench.session import run_bench
+from streamreid.service.process import ServiceProcess
 from streamreid.settings import Settings
 from streamreid.visits.answers import Report
 from streamreid.visits.log import Log
@@ -112,7 +113,7 @@ def scale(folder: Path, visits: int = 10_000_000) -> None:
         "a month's report": ["report", "--from", "31d", "--json"],
         "an hour's visits": ["visits", "--from", "25h", "--to", "24h", "--csv"],
     }
-    with serving(folder) as target:
+    with ServiceProcess(folder) as target:
         print(f"the service is ready in {target.startup:.1f} s")
         for name, command in commands.items():
             for source in (["--state", str(folder)], ["--address", target.address]):
@@ -136,7 +137,8 @@ def latency(cameras: int = 12, seconds: float = 10.0, rounds: int = 3) -> None:
             state, config = Path(scratch, "state"), Path(scratch, "site.toml")
             fill_gallery(state, 1_000, Settings(), None)
             config.write_text(f"[identity]\nmax_identities = 1000\n[visits]\nlog = {on}\n")
-            with serving(state, ["--config", config], service_core) as target:
+            with ServiceProcess(state, "--config", config, cores=service_core) as service:
+                target = Target(service.address)
                 run, _ = run_bench(target, Crowd(10, known=1_000), Schedule(cameras, seconds), None, others)
         p99[on].append(run.p99 * 1e3)
         print(f"log = {on}: p99 {p99[on][-1]:.2f} ms, {run.service_cores:.0%} of a core", flush=True)

@@ -1,10 +1,8 @@
 """Cluster mode on Ray: workers decode and describe, and one actor owns each site's gallery."""
 
-import os
-from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from streamreid_plugins.cluster.private import private_environment, private_options
+from streamreid_plugins.cluster.private import confine
 
 if TYPE_CHECKING:
     from streamreid_plugins.cluster.session import Cluster
@@ -13,9 +11,7 @@ if TYPE_CHECKING:
 def connect(address: str) -> "Cluster":
     """Join the Ray cluster at `address`; `local` starts one that only this user of this machine can reach."""
     if address == "local":
-        os.environ.update(private_environment())  # Ray reads these as it is imported
+        confine()
     from streamreid_plugins.cluster.session import Cluster
 
-    with ExitStack() as stack:
-        options = stack.enter_context(private_options()) if address == "local" else {}
-        return Cluster(address, options, stack)
+    return Cluster(address)

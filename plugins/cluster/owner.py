@@ -12,7 +12,7 @@ from streamreid.service import interpreter
 from streamreid.service.config import Config
 from streamreid.service.logs import DATED
 from streamreid.service.server import Server
-from streamreid_plugins.cluster.pool import WorkerPool
+from streamreid_plugins.cluster.pool import RayPool
 from streamreid_plugins.cluster.worker import warm_describer
 
 TOKEN = "STREAMREID_WEB_TOKEN"
@@ -30,7 +30,7 @@ class Owner:
     """Ray restarts it empty, and `serve` then starts its service again, from the saved state."""
 
     def __init__(self, token: str | None) -> None:
-        self._pool: WorkerPool | None = None
+        self._pool: RayPool | None = None
         self._server: Server | None = None
         logging.basicConfig(format=DATED)
         if token is not None:
@@ -45,7 +45,7 @@ class Owner:
                 "put --state on shared storage, or name one node in --address"
             )
         if workers and not self._pool:
-            self._pool = WorkerPool(workers, warm_describer(config.identity.features, config.service.model))
+            self._pool = RayPool(workers, warm_describer(config.identity.features, config.service.model))
         if not self._server:
             self._server = Server(config, self._pool).start()
             interpreter.shorten_pauses()

@@ -7,19 +7,23 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import ray
 from ray.exceptions import RayError
 
 from streamreid import models, settings
+from streamreid.describing import Regions
 from streamreid.errors import InputError, StreamReidError
 from streamreid.features.describer import Describer
 from streamreid.replay.recording import Recording
+from streamreid.replay.sampler import FrameDescriber
 from streamreid.service.config import Config, ServiceSettings
-from streamreid_plugins.cluster.sampler import WorkerSampler
+from streamreid_plugins.cluster.pool import RayPool
+from streamreid_plugins.cluster.private import private_folder, private_options
 from streamreid_plugins.cluster.site import serve_site
-from streamreid_plugins.cluster.worker import Footage, start_worker
+from streamreid_plugins.cluster.worker import start_worker
 
 _USUAL_WORKERS = 16  # at most, for one site, unless the user asks for more: each takes a process's memory
 _CONNECT_SECONDS = 5.0
@@ -36,21 +40,30 @@ def _check_head(address: str) -> None:
         raise StreamReidError(f"no Ray head answers at {address}: {error}") from error
 
 
+class _Video(NamedTuple):
+    path: str
+    size: tuple[int, int]
+    frames: int
+
+    def open(self) -> Any:
+        return FrameDescriber(*self, Describer())._frames
+
+
 class Cluster:
-    def __init__(self, address: str, options: dict[str, Any], cleanup: ExitStack) -> None:
-        """Takes over `cleanup`, to run it when closed."""
+    def __init__(self, address: str) -> None:
         if address not in ("local", "auto"):
             _check_head(address)
-        cleanup.callback(ray.shutdown)
-        try:
-            ray.init(address, logging_level=logging.ERROR, **options)
-        except (OSError, ValueError, RayError) as error:
-            raise StreamReidError(f"cannot use Ray at {address!r}: {error}") from error
-        self._cleanup = cleanup.pop_all()
+        with ExitStack() as cleanup, ExitStack() as starting:
+            options = {}
+            if address == "local":
+                options = starting.enter_context(private_options(Path(cleanup.enter_context(private_folder()))))
+            cleanup.callback(ray.shutdown)
+            try:
+                ray.init(address, logging_level=logging.ERROR, **options)
+            except (OSError, ValueError, RayError) as error:
+                raise StreamReidError(f"cannot use Ray at {address!r}: {error}") from error
+            self._cleanup = cleanup.pop_all()
         self._cores = max(1, int(ray.cluster_resources().get("CPU", 1)))
-        self._workers: list[Any] = []
-        self._cameras = 0
-        self._space = ""
 
     def serve(self, config: Config, stop: threading.Event, ready: Callable[[str], None]) -> None:
         """Run one site until `stop` is set, then close. `ready` gets its address, and again whenever that changes."""
@@ -61,16 +74,17 @@ class Cluster:
             # Made here, not by the owner: an actor dies with its maker.
             serve_site(config, [start_worker(config.identity.features, model) for _ in range(count)], stop, ready)
 
-    def sampler(self, recording: Recording, features: str, model: str | Path | None) -> WorkerSampler:
-        """A worker for each camera while there are cores; after that, cameras share workers."""
-        self._space = self._space or Describer(features, model).space
-        if len(self._workers) < self._cores:
-            self._workers.append(start_worker(features, models.absolute(model) if model else None))
-        worker = self._workers[self._cameras % self._cores]
-        self._cameras += 1
-        video = os.path.abspath(recording.video) if os.path.exists(recording.video) else recording.video
-        footage = Footage(recording.camera, video, recording.size, len(recording.times))
-        return WorkerSampler(worker, footage, self._space)
+    def pool(self, features: str, model: str | Path | None, videos: int) -> RayPool:
+        """A worker for each video while there are cores; after that, videos share workers. It closes with this."""
+        file = models.absolute(model) if model else None
+        workers = [start_worker(features, file) for _ in range(min(videos, self._cores))]
+        return self._cleanup.enter_context(closing(RayPool(workers, Describer(features, model))))
+
+    def sampler(self, recording: Recording, features: str, model: str | Path | None) -> Any:
+        """Until `replay` takes a pool."""
+        pool, path = self.pool(features, model, 1), os.path.abspath(recording.video)
+        video = _Video(path, recording.size, len(recording.times))
+        return SimpleNamespace(describe=lambda *r: pool.submit(Regions(video, *r[:2]), r[2]), close=pool.close)
 
     def close(self) -> None:
         """End this command's actors, and the cluster if it is `local`."""

@@ -1,24 +1,20 @@
 """The service under test: one started for the run, or the user's own."""
 
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+import tomli_w
 
 from streamreid.bench.load import CAMERA_PREFIX
 from streamreid.errors import InputError, StreamReidError
 from streamreid.service.client import Client
+from streamreid.service.process import ServiceProcess
 from streamreid.settings import Settings
-
-_LISTENING = "listening on "
 
 
 class Target(NamedTuple):
@@ -41,22 +37,6 @@ def split_cores(count: int | None) -> tuple[set[int] | None, set[int] | None]:
 
 
 @contextmanager
-def serving(state: Path, options: Sequence[object] = (), cores: set[int] | None = None) -> Iterator[Target]:
-    """`streamreid serve` in a process of its own, on a free loopback port."""
-    command = [sys.executable, "-m", "streamreid", "serve", "--address", "tcp://127.0.0.1:0", "--state", str(state)]
-    pin = partial(os.sched_setaffinity, 0, cores) if cores else None
-    began = time.monotonic()
-    with subprocess.Popen([*command, *map(str, options)], stdout=subprocess.PIPE, text=True, preexec_fn=pin) as process:
-        try:
-            line = process.stdout.readline() if process.stdout else ""
-            if not line.startswith(_LISTENING):
-                raise StreamReidError("the service did not start")
-            yield Target(line.removeprefix(_LISTENING).strip(), startup=time.monotonic() - began)
-        finally:
-            process.terminate()
-
-
-@contextmanager
 def own_service(
     settings: Settings, model: Path | None, gallery: int, cores: set[int] | None = None, options: Sequence[object] = ()
 ) -> Iterator[Target]:
@@ -68,21 +48,13 @@ def own_service(
 
             settings = msgspec.structs.replace(settings, max_identities=gallery)
             fill_gallery(state, gallery, settings, model)
-        config.write_text(_as_toml(settings), "utf-8")
-        with serving(state, ["--config", config, *(["--model", model] if model else []), *options], cores) as target:
-            yield target
-
-
-def _as_toml(settings: Settings) -> str:
-    """Values other than tables and None are written in TOML as in JSON, but that DEL must be escaped."""
-
-    def table(header: str, values: dict[str, object]) -> str:
-        given = {key: value for key, value in values.items() if value is not None}
-        return header + "".join(f"\n{key} = {msgspec.json.encode(value).decode()}" for key, value in given.items())
-
-    values = msgspec.to_builtins(settings)
-    apart = [table("[[identity.apart]]", group) for group in values.pop("apart")]
-    return "\n".join([table("[identity]", values), *apart]).replace("\x7f", "\\u007f")
+        config.write_text(tomli_w.dumps({"identity": msgspec.to_builtins(settings)}), "utf-8")
+        options = ["--config", config, *(["--model", model] if model else []), *options]
+        with ServiceProcess(state, *options, cores=cores) as service:
+            try:
+                yield Target(service.address, startup=service.startup)
+            finally:
+                service.stop()  # a kill would leave Ray's files behind
 
 
 @contextmanager
@@ -117,3 +89,13 @@ def _forget_bench_people(client: Client) -> None:
         if where and all(camera.startswith(CAMERA_PREFIX) for camera in where):
             with suppress(InputError):  # merged meanwhile
                 client.forget(identity)
+
+
+@contextmanager
+def serving(state: Path) -> Iterator[Target]:  # until tests/bench uses ServiceProcess
+    with ServiceProcess(state) as service:
+        yield Target(service.address)
+
+
+def _as_toml(settings: Settings) -> str:  # likewise
+    return tomli_w.dumps({"identity": msgspec.to_builtins(settings)})

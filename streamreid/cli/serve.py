@@ -10,6 +10,7 @@ import typer
 
 from streamreid import registry
 from streamreid.cli import model_options, serve_options
+from streamreid.service.process import LISTENING
 from streamreid.signals import stop_on_signal
 
 if TYPE_CHECKING:
@@ -78,4 +79,4 @@ def serving(config: "Config", pictures: "Pictures | None" = None) -> Iterator[tu
 
 
 def _announce(address: str) -> None:
-    print(f"listening on {address}", flush=True)
+    print(LISTENING + address, flush=True)

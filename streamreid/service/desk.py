@@ -9,11 +9,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from streamreid.decisions import Duplicate, Enrolled, Match, Sighting
+from streamreid.describing import Pool
 from streamreid.errors import InputError, StreamReidError
 from streamreid.identity.engine import Engine
 from streamreid.identity.gallery.anchors import SIGHTINGS
 from streamreid.service import protocol
-from streamreid.service.frames import Frames, Pool, Shell, unpack_crops
+from streamreid.service.frames import Frames, Shell, unpack_crops
 from streamreid.service.saver import Saver
 from streamreid.service.sockets import Answer
 from streamreid.service.thumbnails import Thumbnails

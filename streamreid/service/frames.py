@@ -24,6 +24,7 @@ from msgspec.structs import replace
 
 from streamreid import crops, limits
 from streamreid.decisions import Decision
+from streamreid.describing import Pool
 from streamreid.errors import InputError
 from streamreid.features.describer import from_embeddings
 from streamreid.identity.engine import Engine
@@ -43,12 +44,6 @@ _IN_FLIGHT, _ROUND_TRIP = 100, 0.02
 # A frame shows overload if it has waited this many seconds, in which other cameras had at least this many turns.
 _BEHIND, _QUEUE = 0.015, 3
 _SHARE = 0.4  # of the loop's time, which crops still get however far behind it is
-
-
-class Pool(Protocol):
-    """Describes crops away from the loop."""
-
-    def submit(self, crops: np.ndarray, tone: Any) -> Future[Any]: ...
 
 
 class Shell(Protocol):

@@ -14,13 +14,14 @@ import psutil
 import zmq
 
 from streamreid.alerts.settings import AlertSettings
+from streamreid.describing import Pool
 from streamreid.errors import InputError, StreamReidError
 from streamreid.identity.engine import Engine
 from streamreid.identity.tracking.following import TIMEOUT
 from streamreid.service import protocol
 from streamreid.service.alert_desk import AlertDesk
 from streamreid.service.desk import Desk
-from streamreid.service.frames import Frames, Pool
+from streamreid.service.frames import Frames
 from streamreid.service.logbook import Logbook
 from streamreid.service.logs import QuietLog
 from streamreid.service.metrics import Tally

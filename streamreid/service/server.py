@@ -2,22 +2,19 @@
 
 import os
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from importlib import import_module
-from typing import Any, Self
-
-import numpy as np
+from typing import Self
 
 from streamreid import settings
 from streamreid.alerts.settings import AlertSettings
 from streamreid.decisions import Person
+from streamreid.describing import Pool, ThreadPool
 from streamreid.identity.engine import Engine
 from streamreid.identity.gallery.saved import people_in
 from streamreid.identity.threads import use_one_thread
 from streamreid.service.addresses import from_this_machine
 from streamreid.service.config import Config, ServiceSettings
-from streamreid.service.frames import Pool
 from streamreid.service.integrations import Host
 from streamreid.service.logbook import Logbook
 from streamreid.service.logs import QuietLog
@@ -32,16 +29,6 @@ from streamreid.visits.drawn import DrawnPlaces
 from streamreid.visits.places import Places, checked_places
 from streamreid.visits.schema import FILE_NAME as LOG_FILE
 from streamreid.visits.settings import VisitSettings
-
-
-class ThreadPool:
-    """Describes crops on threads. The kernels and onnxruntime release the GIL."""
-
-    def __init__(self, engine: Engine, executor: ThreadPoolExecutor) -> None:
-        self._describe, self._executor = engine.describer.describe, executor
-
-    def submit(self, crops: np.ndarray, tone: Any) -> Future[Any]:
-        return self._executor.submit(self._describe, crops, tone)
 
 
 class Server:
@@ -86,7 +73,7 @@ class Server:
             sockets.bind()
             stack.callback(sockets.close)
             workers = (cores() if service.model else 0) if service.workers is None else service.workers
-            pool = self._pool or ThreadPool(engine, _executor(stack, max(1, workers), "describing"))
+            pool = self._pool or stack.enter_context(closing(ThreadPool(engine.describer, max(1, workers))))
             frame_pool = pool if self._pool or workers else None
             self._loop = Loop(
                 engine, sockets, saver, logbook, places, thumbnails, frame_pool, pool, log,
@@ -161,12 +148,6 @@ def _logbook(stack: ExitStack, store: Store | None, config: Config, places: Plac
 
     logbook.adopt(saved, config.identity.max_age)
     return logbook
-
-
-def _executor(stack: ExitStack, threads: int, job: str) -> ThreadPoolExecutor:
-    executor = ThreadPoolExecutor(threads, f"streamreid-{job}")
-    stack.callback(executor.shutdown, wait=False, cancel_futures=True)
-    return executor
 
 
 def cores() -> int:

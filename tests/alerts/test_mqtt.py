@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.mosquitto import Listener
-from benchmarks.service_rig import Service
+from streamreid.service.process import ServiceProcess
 from streamreid_plugins.mqtt.topics import key
 from tests.alerts.support import NEVER_LEAVE, Door
 from tests.service.support import eventually
@@ -135,7 +135,7 @@ def test_a_killed_service_goes_offline_and_logs_no_password(mosquitto, tmp_path,
     (path := tmp_path / "site.toml").write_text(settings(mosquitto, "username = 'reid'\npassword.env = 'BROKER'"))
     with (
         Listener(mosquitto.port, login=("reid", "hush-hush")) as listener,
-        Service(tmp_path, "--config", path) as service,
+        ServiceProcess(tmp_path, "--config", path) as service,
     ):
         eventually(lambda: listener.latest.get("streamreid/status") == "online")
         service.stop(signal.SIGKILL)

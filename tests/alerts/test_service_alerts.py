@@ -11,10 +11,10 @@ from importlib.util import find_spec
 import pytest
 
 from benchmarks.mosquitto import Listener
-from benchmarks.service_rig import Service
 from benchmarks.webhook_sink import Sink
 from streamreid.alerts import announcer
 from streamreid.service import view
+from streamreid.service.process import ServiceProcess
 from streamreid.service.subscriber import Subscriber
 from streamreid.visits import schema, times
 from streamreid.visits.log import read_folder
@@ -126,7 +126,7 @@ def test_alerts_and_their_secrets_reach_a_ray_cluster_s_owner(tmp_path, mosquitt
     with Sink() as sink, Listener(mosquitto.port, "streamreid/events") as listener:
         (tmp_path / "url").write_text(sink.url)
         (path := tmp_path / "site.toml").write_text(f"[mqtt]\nport = {mosquitto.port}\n[[webhooks]]\nurl.file = 'url'")
-        with Service(tmp_path / "state", "--config", path, "--ray", "local", "--workers", 1) as service:
+        with ServiceProcess(tmp_path / "state", "--config", path, "--ray", "local", "--workers", 1) as service:
             Door(service).show([1])
             eventually(lambda: sink.posts and listener.messages)
             assert service.stop() == 0
@@ -137,7 +137,7 @@ def test_alerts_and_their_secrets_reach_a_ray_cluster_s_owner(tmp_path, mosquitt
 def test_a_third_party_s_output_has_a_table_of_its_own(installed, tmp_path, monkeypatch):  # noqa: F811
     monkeypatch.setenv("PYTHONPATH", installed["PYTHONPATH"])
     (path := tmp_path / "site.toml").write_text("[diary]\nfile = 'diary.txt'")
-    with Service(tmp_path / "state", "--config", path) as service:
+    with ServiceProcess(tmp_path / "state", "--config", path) as service:
         Door(service).show([1], name="Ann")
         eventually(lambda: (tmp_path / "diary.txt").exists() and (tmp_path / "diary.txt").read_text())
         assert service.stop() == 0

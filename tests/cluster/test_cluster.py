@@ -13,10 +13,11 @@ import cv2
 import psutil
 import pytest
 
-from benchmarks.service_rig import Service, line_up
+from benchmarks.service_rig import line_up
 from streamreid import Client, Engine
 from streamreid.demo.scene import CAMERAS, Scene
 from streamreid.service.addresses import is_loopback
+from streamreid.service.process import ServiceProcess
 from streamreid.service.subscriber import Subscriber
 from streamreid_plugins.cluster.private import private_environment
 
@@ -110,7 +111,7 @@ class Stream:
 
 def test_a_worker_and_then_the_owner_are_killed_mid_stream(two_nodes, tmp_path):
     with (
-        Service(tmp_path, "--ray", two_nodes.address, "--workers", 2) as service,
+        ServiceProcess(tmp_path, "--ray", two_nodes.address, "--workers", 2) as service,
         Client(service.address, timeout=20) as client,
         Subscriber(service.address) as subscriber,
     ):
@@ -153,7 +154,7 @@ def test_a_worker_and_then_the_owner_are_killed_mid_stream(two_nodes, tmp_path):
 
 def test_sites_share_a_cluster_and_outlive_a_node(two_nodes, tmp_path):
     options = ("--ray", two_nodes.address, "--workers", 2)
-    with Service(tmp_path / "a", *options) as one, Service(tmp_path / "b", *options) as other:
+    with ServiceProcess(tmp_path / "a", *options) as one, ServiceProcess(tmp_path / "b", *options) as other:
         refused = streamreid("serve", "--address", "tcp://127.0.0.1:0", "--state", tmp_path / "a", *options)
         assert refused.returncode == 1
         assert "another service is using" in refused.stderr
@@ -204,14 +205,18 @@ def test_real_scenes_get_the_same_identities(shared_data, scene, tmp_path):
 def test_a_local_service_decides_as_the_engine_does_on_loopback_only_and_leaves_nothing(tmp_path):
     engine, scene = Engine(), Scene(fps=5)
     engine.warm_up()
-    with Service(tmp_path, "--ray", "local") as service, Client(service.address, timeout=30) as client:
+    with ServiceProcess(tmp_path, "--ray", "local") as service, Client(service.address, timeout=30) as client:
         for shot in scene.shots(30):
             sent = shot.camera, shot.image, shot.boxes, shot.track_ids, shot.timestamp
             # Not the confidences: a service counts the seconds for which it waited for its first frame.
             assert [each.identity for each in client.update(*sent)] == [each.identity for each in engine.update(*sent)]
 
         processes = [root := psutil.Process(service.process.pid), *root.children(recursive=True)]
-        assert not any("dashboard.py" in " ".join(process.cmdline()) for process in processes)
+        (reporter,) = [process for process in processes if "dashboard.py" in " ".join(process.cmdline())]
+        # With this file in its home folder, it has no reason to ask the clouds' metadata addresses where it runs.
+        assert "type: local" in Path(reporter.environ()["HOME"], "ray_bootstrap_config.yaml").read_text()
+        assert reporter.environ()["RAY_USAGE_STATS_ENABLED"] == "0"
+        assert psutil.Process(client.stats().pid).environ()["HOME"] == str(Path.home())
         connections = [connection for process in processes for connection in process.net_connections()]
         hosts = {end.ip.removeprefix("::ffff:") for each in connections for end in (each.laddr, each.raddr) if end}
         assert hosts and all(map(is_loopback, hosts))
@@ -223,7 +228,7 @@ def test_a_local_service_decides_as_the_engine_does_on_loopback_only_and_leaves_
 
 
 def test_an_owner_that_saves_nothing_is_not_restarted(tmp_path):
-    with Service(tmp_path, "--ray", "local", "--no-save", "--workers", 0) as service:
+    with ServiceProcess(tmp_path, "--ray", "local", "--no-save", "--workers", 0) as service:
         (owner,) = actors(service.process, "Owner")
         owner.kill()
         assert service.process.wait(120) == 1
@@ -248,7 +253,7 @@ def test_faults_are_named(tmp_path):
 
 POOL = """
 import numpy as np, ray
-from streamreid_plugins.cluster.pool import WorkerPool
+from streamreid_plugins.cluster.pool import RayPool
 from streamreid_plugins.cluster.worker import start_worker, warm_describer
 
 class Counting:
@@ -263,7 +268,7 @@ class Counting:
 here = Counting()
 crops = np.random.default_rng(0).integers(0, 256, (3, *here.inner.size[::-1], 3), np.uint8)
 worker = start_worker("default", None)
-pool = WorkerPool([worker, start_worker("colour", None)], here)
+pool = RayPool([worker, start_worker("colour", None)], here)
 
 def remote():
     before = here.calls

@@ -3,20 +3,19 @@
 A line of input kills the second node, with every process on it.
 """
 
-import os
 import sys
+from pathlib import Path
 
 import psutil
 from ray.cluster_utils import Cluster
 
-from streamreid_plugins.cluster.private import private_options
+from streamreid_plugins.cluster.private import private_folder, private_options
 
-with private_options() as options:
-    os.environ["RAY_TMPDIR"] = os.path.dirname(options["_temp_dir"])
+with private_folder() as folder, private_options(Path(folder)) as options:
     cluster = Cluster()
     node = {"num_cpus": 2, "node_ip_address": "127.0.0.1", "resources": options["resources"]}
     try:
-        cluster.add_node(**node, include_dashboard=False)
+        cluster.add_node(**node, include_dashboard=False, no_monitor=True)
         second = cluster.add_node(**node)
         print(cluster.address, flush=True)
         for _ in sys.stdin:

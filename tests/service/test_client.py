@@ -7,8 +7,9 @@ import time
 import numpy as np
 import pytest
 
-from benchmarks.service_rig import Crowd, Service, line_up
+from benchmarks.service_rig import Crowd, line_up
 from streamreid import Client, Engine, InputError, StreamReidError
+from streamreid.service.process import ServiceProcess
 from streamreid.service.subscriber import Subscriber
 from tests.service.support import PATIENT, eventually, walk
 
@@ -109,7 +110,7 @@ def test_each_client_is_a_new_tracker_run(server):
 
 def test_last_known_decisions_through_a_freeze_and_a_restart(tmp_path, caplog):
     frame, boxes = line_up([1, 2])
-    with Service(tmp_path) as service, Client(service.address, timeout=PATIENT) as client:
+    with ServiceProcess(tmp_path) as service, Client(service.address, timeout=PATIENT) as client:
         (before,) = walk(client, [1], start=time.time() - 4)
         client.rename(before.identity, "Ada")
         client.timeout = 0.2

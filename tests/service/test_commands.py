@@ -11,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from benchmarks.service_rig import Service, portrait
+from benchmarks.service_rig import portrait
 from streamreid import Client, InputError
 from streamreid.cli.main import build
+from streamreid.service.process import ServiceProcess
 from streamreid.service.text import csv_cell, printable
 from tests.service.support import PATIENT, walk
 
@@ -83,7 +84,7 @@ def test_no_cell_is_a_formula(text):
 def test_serve_with_keys_and_settings_then_watch_then_sigterm(tmp_path):
     assert "camera.key" in run("keys", tmp_path / "keys")
     (tmp_path / "site.toml").write_text(f"[service]\nkeys = '{tmp_path / 'keys'}'\n")
-    with Service(tmp_path / "state", "--config", tmp_path / "site.toml") as service:
+    with ServiceProcess(tmp_path / "state", "--config", tmp_path / "site.toml") as service:
         watch = [*COMMAND, "watch", "--address", service.address, "--key", tmp_path / "keys" / "admin.key"]
         plain, lines = (subprocess.Popen(watch + more, stdout=subprocess.PIPE, text=True) for more in ([], ["--json"]))
         try:

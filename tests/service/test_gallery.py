@@ -10,9 +10,10 @@ import psutil
 import pytest
 
 from benchmarks import service_kills
-from benchmarks.service_rig import Crowd, Service, portrait
+from benchmarks.service_rig import Crowd, portrait
 from streamreid import Client, InputError, Settings, StreamReidError
 from streamreid.service import protocol, saver
+from streamreid.service.process import ServiceProcess
 from streamreid.service.store import FILE_NAME
 from tests.service.support import PATIENT, eventually, on_disk, walk
 
@@ -128,7 +129,7 @@ def test_no_save_writes_nothing(serve, tmp_path):
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_a_disk_that_fills_and_empties(tmp_path):
-    with Service(tmp_path) as service, Client(service.address, timeout=PATIENT) as client:
+    with ServiceProcess(tmp_path) as service, Client(service.address, timeout=PATIENT) as client:
         client.enroll("Ada", portrait(1))
         room = psutil.Process(service.process.pid).rlimit
         usual = room(resource.RLIMIT_FSIZE)
@@ -150,7 +151,7 @@ def test_a_disk_that_fills_and_empties(tmp_path):
 @pytest.mark.parametrize("how", ["killed", "stopped", "merged first"])
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_someone_forgotten_on_a_full_disk_does_not_come_back(tmp_path, how):
-    with Service(tmp_path) as service, Client(service.address, timeout=PATIENT) as client:
+    with ServiceProcess(tmp_path) as service, Client(service.address, timeout=PATIENT) as client:
         kept, gone = client.enroll("Ada", portrait(1)), client.enroll("Wilhelmina", portrait(2))
         double = client.enroll("Wilhelmina's double", portrait(3)) if how == "merged first" else None
         room = psutil.Process(service.process.pid).rlimit
@@ -202,7 +203,7 @@ def test_kills(tmp_path):
 
 
 def test_automatic_samples_reach_the_disk_unasked(tmp_path):
-    with Service(tmp_path) as service, Client(service.address, timeout=PATIENT) as client:
+    with ServiceProcess(tmp_path) as service, Client(service.address, timeout=PATIENT) as client:
         (before,) = walk(client, [1], camera="the-only-camera", start=time.time())
         eventually(
             lambda: b"the-only-camera" in on_disk(tmp_path) and not (tmp_path / f"{FILE_NAME}-journal").stat().st_size

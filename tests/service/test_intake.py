@@ -9,9 +9,10 @@ import psutil
 import pytest
 import zmq
 
-from benchmarks.service_rig import Service, portrait
+from benchmarks.service_rig import portrait
 from streamreid import Client
 from streamreid.service import intake, protocol
+from streamreid.service.process import ServiceProcess
 from streamreid.service.subscriber import Subscriber
 from tests.service.support import PATIENT, eventually, raw, walk
 
@@ -39,7 +40,7 @@ def unfinished_message(address, kind, part):
 )
 def test_a_message_without_end_is_cut_off_and_others_go_on(tmp_path, socket_name, part):
     with (
-        Service(tmp_path) as service,
+        ServiceProcess(tmp_path) as service,
         Client(service.address, timeout=PATIENT) as client,
         Subscriber(service.address) as subscriber,
         raw(service.address) as idle,
@@ -59,7 +60,7 @@ def test_a_message_without_end_is_cut_off_and_others_go_on(tmp_path, socket_name
 
 def test_a_huge_multipart_message_over_ipc(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ipc")
-    service = Service(folder / "state")
+    service = ServiceProcess(folder / "state")
     service.address = f"ipc://{folder}/s"
     with service, raw(service.address) as peer, Client(service.address, timeout=PATIENT) as client:
 

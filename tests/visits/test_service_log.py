@@ -11,8 +11,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from benchmarks.service_rig import Service, line_up, portrait
+from benchmarks.service_rig import line_up, portrait
 from streamreid import Client, InputError, Settings, StreamReidError
+from streamreid.service.process import ServiceProcess
 from streamreid.visits.log import Log, read_folder
 from streamreid.visits.settings import VisitSettings
 from streamreid.visits.steps import Seen
@@ -151,7 +152,7 @@ def test_visits_outlive_the_appearance_and_can_still_be_corrected(serve):
 
 
 def test_the_log_outlives_a_kill_and_the_loss_of_the_gallery(tmp_path):
-    with Service(tmp_path) as service, Client(service.address, timeout=PATIENT) as client:
+    with ServiceProcess(tmp_path) as service, Client(service.address, timeout=PATIENT) as client:
         one, two, three = passes(client, [1, 2, 3])
         walk(client, [4], start=DATE + 20, first_track=11)
         client.forget(three)
@@ -169,7 +170,7 @@ def test_the_log_outlives_a_kill_and_the_loss_of_the_gallery(tmp_path):
 
 
 def test_on_a_full_disk_a_forgotten_persons_visits_stay_gone(tmp_path):
-    with Service(tmp_path) as service, Client(service.address, timeout=PATIENT) as client:
+    with ServiceProcess(tmp_path) as service, Client(service.address, timeout=PATIENT) as client:
         one, two = passes(client, [1, 2])
         client.rename(two, "Bo")
         psutil.Process(service.process.pid).rlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
