@@ -13,7 +13,7 @@ import typer
 from benchmarks import scenes
 from benchmarks.variations import backwards, mirrored
 from streamreid import models
-from streamreid.replay.recording import Recording, load_untracked
+from streamreid.cameras.recording import Recording, load_untracked
 from streamreid.replay.tracking import tracked
 
 

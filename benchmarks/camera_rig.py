@@ -13,7 +13,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from benchmarks.service_rig import HEIGHT, WIDTH, portrait
+from streamreid.synthetic.cards import HEIGHT, WIDTH, place_cards
 
 FPS = 20
 SIZE = (480, 320)
@@ -26,13 +26,13 @@ def scene(number: int, people: tuple[int, int] = (1, 2)) -> tuple[np.ndarray, li
 
     The bottom edge spells the frame's number, for `number_of`.
     """
-    image = np.full((SIZE[1], SIZE[0], 3), 110, np.uint8)
     crossing, step = divmod(number, PASS)
-    tracks = []
+    placed, tracks = [], []
     for lane, person in enumerate(people if step >= 10 else ()):
         left, top = 9 * (step - 8 if lane else PASS + 1 - step), 12 + 150 * lane
-        image[top : top + HEIGHT, left : left + WIDTH] = portrait(person)
+        placed.append((person, left, top))
         tracks.append((2 * crossing + lane + 1, left, top, WIDTH, HEIGHT))
+    image, _ = place_cards(SIZE, placed)
     image[-8:] = np.repeat([255 * (number >> bit & 1) for bit in range(_BITS)], SIZE[0] // _BITS)[:, None]
     return image, tracks
 

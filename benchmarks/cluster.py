@@ -27,8 +27,9 @@ from streamreid.bench.crowd import Crowd
 from streamreid.bench.load import Schedule
 from streamreid.bench.run import measure
 from streamreid.bench.service import own_service
+from streamreid.cameras.recording import load_recording
+from streamreid.describing import Regions
 from streamreid.features.describer import Describer
-from streamreid.replay.recording import load_recording
 from streamreid.replay.run import run_replay
 from streamreid.settings import Settings
 from streamreid_plugins.cluster import connect
@@ -50,15 +51,15 @@ def time_replay(scene: Path, model: Path | None, ray: bool) -> tuple[float, floa
     engine = Engine(model=model)
     engine.warm_up()
     with ExitStack() as stack:
-        began, sampler_for = time.perf_counter(), None
+        began, pool = time.perf_counter(), None
         if ray:
             cluster = stack.enter_context(closing(connect("local")))
-            samplers = {each.camera: cluster.sampler(each, "default", model) for each in recordings}
-            for request in [sampler.describe(0, np.array([[0, 0, 8, 8]]), None) for sampler in samplers.values()]:
+            pool = cluster.pool("default", model, len(recordings))
+            corners = [Regions(each.pictures(anywhere=True), 0, np.array([[0, 0, 8, 8]])) for each in recordings]
+            for request in [pool.submit(corner, None) for corner in corners]:
                 request.result()
-            sampler_for = lambda recording: samplers[recording.camera]  # noqa: E731
         ready = time.perf_counter()
-        outcomes = run_replay(engine, recordings, sampler_for)
+        outcomes = run_replay(engine, recordings, pool)
         return ready - began, time.perf_counter() - ready, sum(outcome.described for outcome in outcomes)
 
 

@@ -24,12 +24,12 @@ import typer
 from benchmarks.camera_rig import free_port
 from benchmarks.service_rig import Service
 from streamreid import Engine, models
-from streamreid.cameras.feed.camera import CameraFeed
-from streamreid.cameras.feed.settings import CameraSettings
+from streamreid.cameras.recording import load_recording
 from streamreid.cameras.video import open_video
-from streamreid.replay.recording import load_recording
+from streamreid.feed.camera import CameraFeed
+from streamreid.feed.settings import CameraSettings
 from streamreid.replay.run import run_replay
-from streamreid_plugins.trackers.yolo import YoloDetector
+from streamreid_plugins.detectors.yolo import YoloDetector
 
 _CAMERA = "-c:v libx264 -preset veryfast -bf 0 -g 60 -sc_threshold 0 -b:v 4M -maxrate 4M -bufsize 4M -pix_fmt yuv420p"
 _STILL = "-vf select=eq(n\\,0),vflip,gblur=sigma=6,loop=-1:1,noise=alls=6:allf=t -t 12"

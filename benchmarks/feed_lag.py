@@ -17,9 +17,9 @@ import numpy as np
 
 from benchmarks.camera_rig import RtspCamera, number_of
 from benchmarks.service_rig import Service
-from streamreid.cameras.feed.camera import CameraFeed
-from streamreid.cameras.feed.sender import Result
-from streamreid.cameras.feed.settings import CameraSettings
+from streamreid.feed.camera import CameraFeed
+from streamreid.feed.sender import Result
+from streamreid.feed.settings import CameraSettings
 
 
 def main(minutes: int) -> None:

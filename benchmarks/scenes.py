@@ -15,10 +15,11 @@ import numpy as np
 
 from benchmarks.matches import Matches
 from streamreid import Engine, Event
+from streamreid.cameras.recording import Recording
 from streamreid.crops import fit
+from streamreid.describing import Regions
 from streamreid.evaluation.idf1 import idf1, matching_boxes
 from streamreid.features.describer import Describer
-from streamreid.replay.recording import Recording
 from streamreid.replay.run import run_replay
 from streamreid.tracks import Row
 from streamreid.visits.recorder import Recorder
@@ -96,15 +97,16 @@ def people_of(camera: Camera) -> np.ndarray:
 
 
 class _Pictures:
-    """A replay's sampler, on pixels that are in memory already."""
+    """A replay's pool, on pixels that are in memory already."""
 
-    def __init__(self, camera: Camera, describer: Describer, witness: "Witness") -> None:
-        self._camera, self._describer, self._witness = camera, describer, witness
-        self._rows = rows_by_frame(camera.tracks)
+    def __init__(self, scene: list[Camera], describer: Describer, witness: "Witness") -> None:
+        self._describer, self._witness = describer, witness
+        self._cameras = {camera.name: (camera, rows_by_frame(camera.tracks)) for camera in scene}
 
-    def describe(self, frame: int, regions: np.ndarray, tone: np.ndarray) -> Future:
-        camera, plan, described = self._camera, self._witness.planned, Future()
-        rows = {camera.tracks[row, 1]: row for row in self._rows[frame + 1]}
+    def submit(self, regions: Regions, tone: np.ndarray) -> Future:
+        frame, plan, described = regions.frame, self._witness.planned, Future()
+        camera, by_frame = self._cameras[plan.camera]
+        rows = {camera.tracks[row, 1]: row for row in by_frame[frame + 1]}
         pictures = [camera.pictures[rows[plan.track_ids[box]]] for box in plan.wanted]
         crops = [fit(camera.light(picture, frame / camera.frames), self._describer.size) for picture in pictures]
         described.set_result(self._describer.describe(np.array(crops), tone))
@@ -148,11 +150,10 @@ def _recording(camera: Camera) -> Recording:
 
 def run(scene: list[Camera], engine: Witness, recorder: Recorder | None = None) -> Result:
     """Through the loop of `streamreid replay`."""
-    cameras = {camera.name: camera for camera in scene}
     outcomes = run_replay(
         engine,
         [_recording(camera) for camera in scene],
-        lambda recording: _Pictures(cameras[recording.camera], engine.describer, engine),
+        _Pictures(scene, engine.describer, engine),
         recorder=recorder,
     )
 

@@ -1,24 +1,18 @@
 """A connection to Ray, as `serve` and `replay` use it."""
 
 import logging
-import os
 import socket
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any, NamedTuple
 
 import ray
 from ray.exceptions import RayError
 
 from streamreid import models, settings
-from streamreid.describing import Regions
 from streamreid.errors import InputError, StreamReidError
 from streamreid.features.describer import Describer
-from streamreid.replay.recording import Recording
-from streamreid.replay.sampler import FrameDescriber
 from streamreid.service.config import Config, ServiceSettings
 from streamreid_plugins.cluster.pool import RayPool
 from streamreid_plugins.cluster.private import private_folder, private_options
@@ -38,15 +32,6 @@ def _check_head(address: str) -> None:
         socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
     except (OSError, UnicodeError) as error:
         raise StreamReidError(f"no Ray head answers at {address}: {error}") from error
-
-
-class _Video(NamedTuple):
-    path: str
-    size: tuple[int, int]
-    frames: int
-
-    def open(self) -> Any:
-        return FrameDescriber(*self, Describer())._frames
 
 
 class Cluster:
@@ -79,12 +64,6 @@ class Cluster:
         file = models.absolute(model) if model else None
         workers = [start_worker(features, file) for _ in range(min(videos, self._cores))]
         return self._cleanup.enter_context(closing(RayPool(workers, Describer(features, model))))
-
-    def sampler(self, recording: Recording, features: str, model: str | Path | None) -> Any:
-        """Until `replay` takes a pool."""
-        pool, path = self.pool(features, model, 1), os.path.abspath(recording.video)
-        video = _Video(path, recording.size, len(recording.times))
-        return SimpleNamespace(describe=lambda *r: pool.submit(Regions(video, *r[:2]), r[2]), close=pool.close)
 
     def close(self) -> None:
         """End this command's actors, and the cluster if it is `local`."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from streamreid.demo.figures import draw_person
+from streamreid.synthetic.figures import draw_person
 from streamreid_plugins.extractors.pixels import BGR_FRACTIONS, BGR_LEVELS, IMAGENET, RGB_FRACTIONS, RGB_LEVELS, Pixels
 
 Run = Callable[[np.ndarray, Pixels], np.ndarray]

@@ -37,6 +37,3 @@ class DeepStream:
             attributes = text.partition("|#|")[2].partition("|#|")[0].split("|")
             row.confidence = values.confidence(attributes[-1]) if values.is_number(attributes[-1]) else None
             yield row
-
-
-FORMAT = DeepStream

@@ -41,6 +41,3 @@ class Kitti:
         row.confidence = values.confidence(numbers[14]) if len(numbers) > 14 else None
         row.sensor = str(int(name["stream"])) if name["stream"] else None
         return [row]
-
-
-FORMAT = Kitti

@@ -89,6 +89,3 @@ class Mot:
             elif self._counts_from is None and (flag == 0 or (number == 1 and not _SCORE.search(record.text))):
                 self._counts_from = 1
         return self._counts_from
-
-
-FORMAT = Mot

@@ -63,6 +63,3 @@ class Json:
 
 def _is_list_of_objects(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value)
-
-
-FORMAT = Json

@@ -18,7 +18,7 @@ def _separator(text: str) -> str | None:
     return None
 
 
-class Table:
+class Csv:
     first_frame = 1
     guesses_first_frame = True
 
@@ -46,6 +46,3 @@ class Table:
         if any(cell != "-1" for cell in cells[len(self._header) :]):  # MOTChallenge pads its rows with -1
             raise ValueError(f"the row has {len(cells)} cells, but the header names {len(self._header)}")
         return [self._fields.row(dict(zip(self._header, cells, strict=False)))]
-
-
-FORMAT = Table

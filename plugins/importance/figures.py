@@ -12,7 +12,7 @@ from streamreid.evaluation.datasets import CropSet, load_sets
 from streamreid.evaluation.trials import Trial, make_trials
 from streamreid_plugins.importance import pictures
 from streamreid_plugins.importance.descriptor import BINS, CHANNELS, FEATURE_TYPES, STRIPES, TORSO, StripeHistograms
-from streamreid_plugins.importance.rankers import METHODS, Learner, weighted_l1
+from streamreid_plugins.importance.rankers import METHODS, LiuDistances, weighted_l1
 
 _PLAIN = "importance, whole pictures and single bins"
 _AVERAGED = "importance, averaged over prototypes"  # a control: the same weights for everyone
@@ -31,7 +31,7 @@ def _reproduce(crops: CropSet, trials: list[Trial], out: Path) -> dict[str, Any]
     curves = defaultdict(list)
     weights = defaultdict(list)
     for trial in tqdm(trials, "Table 1", unit="trial", disable=None):
-        learner = Learner(trial.training(crops, vectors))
+        learner = LiuDistances(trial.training(crops, vectors))
         for name, ranks in _ranks(crops, vectors, trial, learner).items():
             curves[name].append(cmc.curve(ranks, trial))
         for name, used in _weights(learner).items():
@@ -54,7 +54,7 @@ def _reproduce(crops: CropSet, trials: list[Trial], out: Path) -> dict[str, Any]
     }
 
 
-def _ranks(crops: CropSet, vectors: np.ndarray, trial: Trial, learner: Learner) -> dict[str, np.ndarray]:
+def _ranks(crops: CropSet, vectors: np.ndarray, trial: Trial, learner: LiuDistances) -> dict[str, np.ndarray]:
     """Each probe's rank under each method, and under each feature type alone."""
     probes, gallery = vectors[trial.probes], vectors[trial.gallery]
     distances = {method: learner.distance(method)(probes, gallery) for method in METHODS}
@@ -69,7 +69,7 @@ def _ranks(crops: CropSet, vectors: np.ndarray, trial: Trial, learner: Learner) 
     return ranks | {_BEST: np.min([ranks[name] for name in FEATURE_TYPES], axis=0)}
 
 
-def _weights(learner: Learner) -> dict[str, np.ndarray]:
+def _weights(learner: LiuDistances) -> dict[str, np.ndarray]:
     return {
         "importance": learner.prototypes.weights.mean(axis=0),
         "ranksvm": learner.svm_weights,
@@ -77,7 +77,7 @@ def _weights(learner: Learner) -> dict[str, np.ndarray]:
     }
 
 
-def _draw_importance(crops: CropSet, vectors: np.ndarray, trial: Trial, learner: Learner, out: Path) -> None:
+def _draw_importance(crops: CropSet, vectors: np.ndarray, trial: Trial, learner: LiuDistances, out: Path) -> None:
     found = learner.prototypes
     members = [trial.train[found.members == kind] for kind in range(len(found.weights))]
     torsos = vectors[:, TORSO]

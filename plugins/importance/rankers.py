@@ -13,7 +13,7 @@ ALPHA = 0.1  # the share of feature importance in a fused distance, as in the pa
 _SCALE_PICTURES = 100
 
 
-class Learner:
+class LiuDistances:
     """Learns each part once, when first needed. Its methods that take probes and a gallery are distances."""
 
     def __init__(self, training: Training) -> None:
@@ -92,7 +92,7 @@ def _by_prototype(probes: np.ndarray, gallery: np.ndarray, prototypes: Prototype
 
 
 def _ranker(method: str) -> Ranker:
-    return Ranker("liu", lambda training: Learner(training).distance(method))
+    return Ranker("liu", lambda training: LiuDistances(training).distance(method))
 
 
 METHODS = ("uniform", "importance", "ranksvm", "ranksvm+importance", "prdc", "prdc+importance")

@@ -8,9 +8,9 @@ from supervision import Detections
 from trackers import ByteTrackTracker
 
 from streamreid.tracks import Tracks
+from streamreid_plugins.detectors.motion import MotionDetector
+from streamreid_plugins.detectors.yolo import YoloDetector
 from streamreid_plugins.trackers import adapters
-from streamreid_plugins.trackers.motion import MotionDetector
-from streamreid_plugins.trackers.yolo import YoloDetector
 
 Detector = Callable[[np.ndarray, float], tuple[np.ndarray, np.ndarray]]
 """A BGR image and its time to its people's (n, 4) boxes and (n,) scores."""

@@ -17,14 +17,14 @@ from streamreid.bench.clients import connect
 from streamreid.bench.clip import SECONDS
 from streamreid.bench.load import CAMERA_PREFIX
 from streamreid.bench.service import Target
-from streamreid.cameras.feed.frame import Frame
-from streamreid.cameras.feed.sender import Result, Sender
+from streamreid.cameras.frame_reader import FrameReader
+from streamreid.cameras.recording import Recording
 from streamreid.cameras.stride import Stride
 from streamreid.cameras.tracking import Tracking
 from streamreid.errors import StreamReidError
+from streamreid.feed.frame import Frame
+from streamreid.feed.sender import Result, Sender
 from streamreid.inputs.lazy_image import LazyImage
-from streamreid.replay.frames import Frames
-from streamreid.replay.recording import Recording
 from streamreid.tracks import Row
 
 STEPS = ("decoding", "detection", "sending")
@@ -84,7 +84,10 @@ def _play(target: Target, recording: Recording, detecting: Detecting | None) -> 
         if result.frame:
             rows[result.frame.number] = list(result.rows)
 
-    with connect(target, _TIMEOUT) as client, closing(Frames(recording.video, recording.size, len(times))) as frames:
+    with (
+        connect(target, _TIMEOUT) as client,
+        closing(FrameReader(recording.video, recording.size, len(times))) as frames,
+    ):
         sender = Sender(f"{CAMERA_PREFIX}0", client, [keep])
         for index, seconds in enumerate(times):
             with clock.step("decoding"):

@@ -16,7 +16,7 @@ import cv2
 import psutil
 
 from streamreid.bench.load import Footage, Schedule
-from streamreid.bench.sender import Log, Sender
+from streamreid.bench.scheduled import FrameLog, ScheduledCamera
 from streamreid.bench.service import Target
 from streamreid.errors import StreamReidError
 from streamreid.service.client import Client
@@ -28,7 +28,7 @@ _CONNECT_SECONDS = 30.0
 class Sent(NamedTuple):
     """What one process did while it was measured."""
 
-    logs: list[Log]
+    logs: list[FrameLog]
     cpu_seconds: float
     memory: int
 
@@ -107,7 +107,7 @@ def _run(pipe: Connection, target: Target, footage: Footage, schedule: Schedule,
         senders = []
         for client, number in zip(clients, cameras, strict=True):
             client.wait_ready(_CONNECT_SECONDS)
-            senders.append(Sender(client, footage, number, views + number, schedule))
+            senders.append(ScheduledCamera(client, footage, number, views + number, schedule))
         pipe.send(None)
         start = pipe.recv()
         threads = stack.enter_context(ThreadPoolExecutor(max(1, len(senders))))

@@ -9,9 +9,9 @@ import numpy as np
 
 from streamreid.bench.load import Shot
 from streamreid.cameras.passwords import shown
+from streamreid.cameras.recording import Recording
 from streamreid.cameras.video import Cursor, open_video
 from streamreid.errors import InputError
-from streamreid.replay.recording import Recording
 from streamreid.tracks import Tracks, tracks_of
 
 _MEMORY = 400 * 2**20  # bytes of pixels, in each client process

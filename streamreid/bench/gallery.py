@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from tqdm import tqdm
 
 from streamreid import limits
-from streamreid.bench.crowd import Crowd
 from streamreid.bench.load import CAMERA_PREFIX
-from streamreid.demo.figures import person_picture
 from streamreid.identity.engine import Engine
 from streamreid.service.store import Batch, Store
 from streamreid.settings import Settings
+from streamreid.synthetic.crowd import Crowd
+from streamreid.synthetic.figures import person_picture
 
 _LESSON = Crowd(fps=5.0, size=(960, 540))
 _LESSON_FRAMES = 200  # of each of two cameras

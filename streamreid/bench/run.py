@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from streamreid.bench.clients import Clients, Sent, connect, sleep_until
 from streamreid.bench.load import CAMERA_PREFIX, Schedule
-from streamreid.bench.sender import STAGES, Log
+from streamreid.bench.scheduled import STAGES, FrameLog
 from streamreid.bench.service import Target
 from streamreid.errors import InputError, StreamReidError
 from streamreid.service.protocol import Stats
@@ -26,7 +26,7 @@ class Run:
     after: Stats
 
     def __post_init__(self) -> None:
-        self.logs: list[Log] = [log for sent in self.sent for log in sent.logs]
+        self.logs: list[FrameLog] = [log for sent in self.sent for log in sent.logs]
         rows = np.concatenate([np.frombuffer(log.rows) for log in self.logs]).reshape(-1, 2 + len(STAGES))
         if not len(rows):
             raise InputError(f"no frame falls within {self.schedule.seconds:g} seconds: measure for longer")

@@ -10,10 +10,10 @@ from streamreid import limits
 from streamreid.bench import capacity
 from streamreid.bench.clients import Clients
 from streamreid.bench.clip import Clip
-from streamreid.bench.crowd import Crowd
 from streamreid.bench.load import Schedule
 from streamreid.bench.run import Run, measure
 from streamreid.bench.service import Target
+from streamreid.synthetic.crowd import Crowd
 
 _TRIAL_SECONDS = 5.0
 _MOST_CAMERAS = limits.CAMERAS // 2  # leaves places for a running service's own

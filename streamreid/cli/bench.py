@@ -16,7 +16,7 @@ from streamreid.cli import box_options, model_options, track_options
 from streamreid.errors import InputError
 
 if TYPE_CHECKING:
-    from streamreid.bench.crowd import Crowd
+    from streamreid.synthetic.crowd import Crowd
 
 _CROWD, _OWN, _RUNNING = "Generated footage", "A service started for the run", "A running service"
 
@@ -75,10 +75,10 @@ def bench(
     from streamreid.bench.session import cameras_that_fit, run_bench
     from streamreid.bench.site import Machine, size_site
     from streamreid.cameras.geometry import Geometry, parse_size
+    from streamreid.cameras.recording import load_recording, load_untracked
     from streamreid.cameras.rows import start_seconds
     from streamreid.evaluation import plots
     from streamreid.models import DEFAULT_DETECTOR, detector_file, network_file
-    from streamreid.replay.recording import load_recording, load_untracked
     from streamreid.service.server import cores
     from streamreid.settings import Settings, checked, read_table
     from streamreid.tracks import ReadOptions
@@ -144,8 +144,8 @@ def bench(
 
 
 def _crowd(people: int | None, fps: float | None, size: str | None, gallery: int) -> "Crowd":
-    from streamreid.bench.crowd import Crowd
     from streamreid.settings import checked
+    from streamreid.synthetic.crowd import Crowd
 
     sides = re.fullmatch(r"(\d{1,9})x(\d{1,9})", size or "", re.IGNORECASE)
     if size is not None and not sides:
@@ -161,7 +161,7 @@ def _refuse(where: str, **options: object) -> None:
 
 
 def _note(*notes: str) -> None:
-    from streamreid.service.text import printable
+    from streamreid.text import printable
 
     for note in notes:
         typer.echo(printable(note), err=True)

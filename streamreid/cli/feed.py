@@ -66,8 +66,8 @@ def feed(
     box_origin: box_options.BoxOrigin = None,
 ) -> None:
     """Attach a camera or file to the service, with a tracker's output piped in or a tracker run here."""
-    from streamreid.cameras.feed.run import run_feeds
-    from streamreid.cameras.feed.settings import choose_cameras
+    from streamreid.feed.run import run_feeds
+    from streamreid.feed.settings import choose_cameras
 
     options = {
         "video": video,

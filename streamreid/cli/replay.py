@@ -2,7 +2,6 @@
 
 import time
 from contextlib import ExitStack, closing
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -47,17 +46,17 @@ def replay(
     from tqdm import tqdm
 
     from streamreid.cameras.geometry import Geometry, parse_size
+    from streamreid.cameras.recording import load_recording, load_untracked
     from streamreid.cameras.rows import start_seconds
     from streamreid.identity.engine import Engine
     from streamreid.replay import render as rendering
     from streamreid.replay.output import OutputFolder
-    from streamreid.replay.recording import load_recording, load_untracked
     from streamreid.replay.run import run_replay
     from streamreid.replay.summary import summary
     from streamreid.replay.tracking import tracked
     from streamreid.replay.visit_files import visit_files
     from streamreid.service.config import read_config
-    from streamreid.service.text import printable
+    from streamreid.text import printable
     from streamreid.tracks import ReadOptions
     from streamreid.visits.recorder import Recorder
 
@@ -91,16 +90,16 @@ def replay(
         out.mkdir(parents=True, exist_ok=True)
         engine.warm_up()
         with ExitStack() as stack:
-            sampler_for = None
+            pool = None
             if ray is not None:
                 cluster = stack.enter_context(closing(registry.load("clusters", "ray")(ray)))
-                sampler_for = partial(cluster.sampler, features=settings.features, model=model)
+                pool = cluster.pool(settings.features, model, len(given))
             began = time.perf_counter()
             if untracked:
                 with tqdm(total=to_track, desc="track", unit="frame", disable=None) as progress:
                     recordings += tracked(untracked, weights, progress.update)
             progress = stack.enter_context(tqdm(total=frames, desc="replay", unit="frame", disable=None))
-            outcomes = run_replay(engine, recordings, sampler_for, progress.update, recorder)
+            outcomes = run_replay(engine, recordings, pool, progress.update, recorder)
             seconds = time.perf_counter() - began
         footage = max(recording.times[-1] + 1 / recording.fps for recording in recordings)
         folder.write(outcomes, visit_files(recorder, settings.max_age, dated, footage))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from streamreid.service.text import printable
+from streamreid.text import printable
 
 
 def as_text(result: Mapping[str, Any]) -> str:

@@ -12,7 +12,7 @@ from streamreid.cli import model_options, serve_options
 from streamreid.errors import InputError
 
 if TYPE_CHECKING:
-    from streamreid.cameras.feed.settings import CameraSettings
+    from streamreid.feed.settings import CameraSettings
     from streamreid.service.config import Config
 
 _TEND = 0.25  # seconds between looks at the cameras
@@ -46,7 +46,7 @@ def run(
     from msgspec.structs import replace
 
     from streamreid import registry
-    from streamreid.cameras.run.site import choose_site, with_detector_files
+    from streamreid.run.site import choose_site, with_detector_files
     from streamreid.service.config import CONSOLE_PORT, read_config
     from streamreid.service.logs import DATED
 
@@ -78,9 +78,9 @@ def run(
 
 
 def _run(config: "Config", cameras: "dict[str, CameraSettings]") -> None:
-    from streamreid.cameras.run.supervisor import Supervisor
     from streamreid.cli.serve import serving
-    from streamreid.service.text import printable
+    from streamreid.run.supervisor import Supervisor
+    from streamreid.text import printable
 
     print("starting; the first start after installing compiles for up to a minute", file=sys.stderr, flush=True)
     supervisor, finished = Supervisor(cameras), False

@@ -1,1 +1,1 @@
-"""A generated scene, and the demo that runs the real service on it."""
+"""The demo, which runs the real service on a generated scene."""

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from streamreid.decisions import Decision
-from streamreid.demo.places import HEIGHT, WIDTH
-from streamreid.demo.scene import CAMERAS, Shot
-from streamreid.replay.contact_sheet import View, contact_sheet, cut_view
-from streamreid.replay.drawing import draw_identities, draw_tag
+from streamreid.drawing.boxes import draw_identities, draw_tag
+from streamreid.drawing.contact_sheet import CaptionedCrop, contact_sheet, cut_crop
+from streamreid.synthetic.places import HEIGHT, WIDTH
+from streamreid.synthetic.scene import CAMERAS, Shot
 
 _WIDTH = 1376  # pixels: four sheets of four passes each
 _CAMERA = _WIDTH // 2, _WIDTH // 2 * HEIGHT // WIDTH
@@ -24,7 +24,7 @@ class Album:
         self._latest: dict[str, tuple[Shot, Sequence[Decision], int]] = {}
         self._moment = self._latest
         self._most = 0
-        self._views: dict[int, tuple[float, View]] = {}
+        self._views: dict[int, tuple[float, CaptionedCrop]] = {}
 
     def add(self, shot: Shot, decisions: Sequence[Decision]) -> None:
         lefts, rights = shot.boxes[:, 0], shot.boxes[:, 2]
@@ -32,7 +32,7 @@ class Album:
         for box, track, is_clear in zip(shot.boxes.tolist(), shot.track_ids, clear.tolist(), strict=True):
             merit = is_clear - abs((box[0] + box[2]) / WIDTH - 1)
             better = track not in self._views or merit > self._views[track][0]
-            if better and (view := cut_view(shot.image, box, shot.camera, shot.timestamp)):
+            if better and (view := cut_crop(shot.image, box, shot.camera, shot.timestamp)):
                 self._views[track] = merit, view
         self._latest[shot.camera] = shot, decisions, int(clear.sum())
         if shot.camera == CAMERAS[-1] and (count := sum(seen for *_, seen in self._latest.values())) >= self._most:

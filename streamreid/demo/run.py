@@ -1,7 +1,6 @@
 """Plays the generated scene to a real service, through a client for each camera."""
 
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from itertools import takewhile
 from math import ceil, floor
@@ -9,21 +8,22 @@ from pathlib import Path
 
 from numba.core import event as numba_events
 
+from streamreid import text
 from streamreid.decisions import Event
 from streamreid.demo.picture import Album
-from streamreid.demo.scene import CAMERAS, ROUND, Scene, Shot
+from streamreid.demo.scene import SECONDS, Scene, in_real_time
 from streamreid.demo.score import Score
+from streamreid.drawing.contact_sheet import save_picture
 from streamreid.errors import InputError
-from streamreid.replay.contact_sheet import save_picture
-from streamreid.service import text
 from streamreid.service.client import Client
 from streamreid.service.config import Config, ServiceSettings
 from streamreid.service.server import Server
 from streamreid.service.subscriber import Notice, Subscriber
+from streamreid.service.text import describe
+from streamreid.synthetic.scene import CAMERAS, Shot
 from streamreid.visits.page import page
 from streamreid.visits.tables import report_as_text
 
-SECONDS = 4 * ROUND  # of the scene that are scored and pictured
 _AWAY = 5.0  # seconds; the scene is short
 _PATIENCE = 30.0  # seconds; a busy machine then slows the demo down, and sheds nothing
 
@@ -48,7 +48,7 @@ def run_demo(out: Path, web: int | None = None) -> None:
         shots = scene.shots()
         if web is not None:
             _say(f"console at {server.console_url}\nIt runs until you press Ctrl-C.")
-            shots = _in_real_time(shots)
+            shots = in_real_time(shots)
         _say("")
         finished = _play_and_report(site, takewhile(lambda shot: shot.timestamp < SECONDS, shots), out / "demo.png")
         _report_visits(site.clients[CAMERAS[0]], out / "report.html")
@@ -76,7 +76,7 @@ class _Site:
             if isinstance(item, Notice):
                 events.append(item.event)
                 if item.event.kind != "ended":
-                    _say(f"{text.moment(item.event.timestamp):>8}  {text.describe(item.event)}")
+                    _say(f"{text.moment(item.event.timestamp):>8}  {describe(item.event)}")
         return events
 
 
@@ -110,13 +110,6 @@ def _report_visits(client: Client, path: Path) -> None:
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}; choose another --out") from error
     _say(f"\nWho came, as `streamreid report` tells it:\n{report_as_text(report)}\nReport: {text.printable(path)}")
-
-
-def _in_real_time(shots: Iterable[Shot]) -> Iterator[Shot]:
-    start = time.monotonic()
-    for shot in shots:
-        time.sleep(max(0.0, start + shot.timestamp - time.monotonic()))
-        yield shot
 
 
 class _CompileNotice(numba_events.Listener):

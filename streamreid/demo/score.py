@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from streamreid.decisions import Decision, Event
-from streamreid.demo.scene import Shot
 from streamreid.evaluation.idf1 import idf1
 from streamreid.identity.history import History
 from streamreid.service.client import FrameTiming
+from streamreid.synthetic.scene import Shot
 
 
 class _Box(NamedTuple):

@@ -19,7 +19,7 @@ MAX_IMAGES = 200_000
 MAX_BYTES = 4 << 30  # of all the picture files together, which are held in memory undecoded
 
 
-class Track(NamedTuple):
+class CropTrack(NamedTuple):
     """One person in one camera; `images` index the set, in frame order."""
 
     person: int
@@ -57,10 +57,10 @@ class CropSet:
             crops[row] = fit(self.image(index), size)
         return crops
 
-    def tracks(self) -> list[Track]:
+    def tracks(self) -> list[CropTrack]:
         starts = np.flatnonzero(np.diff(self.people) | np.diff(self.cameras)) + 1
         runs = np.split(np.arange(len(self)), starts)
-        return [Track(int(self.people[run[0]]), int(self.cameras[run[0]]), run) for run in runs]
+        return [CropTrack(int(self.people[run[0]]), int(self.cameras[run[0]]), run) for run in runs]
 
 
 def load_crops(path: Path) -> CropSet:

@@ -10,11 +10,11 @@ from tqdm import tqdm
 from streamreid.errors import InputError
 from streamreid.evaluation import plots
 from streamreid.evaluation.bags import BagScorer
-from streamreid.evaluation.datasets import CropSet, Track, load_crops
+from streamreid.evaluation.datasets import CropSet, CropTrack, load_crops
 from streamreid.evaluation.open_set_rates import Curve, Rates
+from streamreid.evaluation.track_scorer import TrackScorer
 from streamreid.features.describer import Describer
 from streamreid.features.extractor import BagExtractor, load_extractor
-from streamreid.identity.batch import TrackScorer
 
 SPLITS = 10  # for each camera as the gallery
 MAX_DISTANCES = 100_000_000  # pictures x tracks, for a bag of features: 800 MB
@@ -135,7 +135,7 @@ def _engine_rates(protocol: Protocol, method: str, model: str | Path | None) -> 
     return Rates([Curve.of(scorer.scores(probes, gallery), truth) for gallery, probes, truth in protocol.splits])
 
 
-def _progress(doing: str, tracks: Sequence[Track]) -> tqdm:
+def _progress(doing: str, tracks: Sequence[CropTrack]) -> tqdm:
     return tqdm(tracks, doing, unit="track", leave=False, disable=None)
 
 

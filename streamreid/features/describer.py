@@ -85,7 +85,7 @@ def _stored_bytes(network: Path) -> int:
 
 @kernel
 def _finite(vectors: np.ndarray) -> bool:
-    return np.isfinite(vectors).all()
+    return bool(np.isfinite(vectors).all())
 
 
 def _run(extractor: Extractor, crops: np.ndarray) -> np.ndarray:

@@ -8,9 +8,9 @@ import cv2
 
 from streamreid.cameras.video import Cursor, open_video
 from streamreid.decisions import Decision
+from streamreid.drawing.boxes import draw_identities
+from streamreid.drawing.contact_sheet import CaptionedCrop, contact_sheet, cut_crop, save_picture, spread
 from streamreid.errors import StreamReidError
-from streamreid.replay.contact_sheet import View, contact_sheet, cut_view, save_picture, spread
-from streamreid.replay.drawing import draw_identities
 from streamreid.replay.output import OutputFolder
 from streamreid.replay.run import Outcome
 
@@ -19,7 +19,7 @@ _OVERVIEW_ROWS = 100
 
 def render(outcomes: Sequence[Outcome], folder: OutputFolder, on_frame: Callable[[], object]) -> None:
     chosen = _choose_views(outcomes)
-    views: dict[int, list[View]] = defaultdict(list)
+    views: dict[int, list[CaptionedCrop]] = defaultdict(list)
     for outcome in outcomes:
         _annotate(outcome, folder, chosen, views, on_frame)
     for identity, seen in views.items():
@@ -42,7 +42,7 @@ def _annotate(
     outcome: Outcome,
     folder: OutputFolder,
     chosen: set[tuple[str, int, int]],
-    views: dict[int, list[View]],
+    views: dict[int, list[CaptionedCrop]],
     on_frame: Callable[[], object],
 ) -> None:
     recording = outcome.recording
@@ -60,7 +60,7 @@ def _annotate(
                 identities = [outcome.final[index].get(row.track_id) for row in rows]
                 for row, identity in zip(rows, identities, strict=True):
                     if identity is not None and (recording.camera, index, identity) in chosen:
-                        views[identity] += filter(None, [cut_view(image, row.box, recording.camera, time)])
+                        views[identity] += filter(None, [cut_crop(image, row.box, recording.camera, time)])
                 decisions = [Decision(0, who, "undecided" if who is None else "confirmed") for who in identities]
                 draw_identities(image, [row.box for row in rows], decisions)
                 writer.write(image)

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
+from streamreid.cameras.recording import Recording
 from streamreid.cameras.stride import Stride
 from streamreid.decisions import TrackId
+from streamreid.describing import Pool, Regions, ThreadPool, Video
 from streamreid.identity.engine import Engine
 from streamreid.identity.history import History
-from streamreid.replay.recording import Recording
-from streamreid.replay.sampler import FrameDescriber, Sampler, ThreadSampler
 from streamreid.tracks import Row, tracks_of
 from streamreid.visits.recorder import Recorder
 
@@ -37,20 +37,23 @@ class Outcome:
 def run_replay(
     engine: Engine,
     recordings: Sequence[Recording],
-    sampler_for: Callable[[Recording], Sampler] | None = None,
+    pool: Pool | None = None,
     on_frame: Callable[[], object] = lambda: None,
     recorder: Recorder | None = None,
 ) -> list[Outcome]:
-    """Decide every frame. The cameras start at the same moment, and frames of equal time go in the order given."""
+    """Decide every frame. The cameras start at the same moment, and frames of equal time go in the order given.
 
-    def local(recording: Recording) -> Sampler:
-        return ThreadSampler(FrameDescriber(recording.video, recording.size, len(recording.times), engine.describer))
+    Crops are described by `pool`, which the caller closes, or else on a thread for each camera.
+    """
 
     history = History()
     outcomes = [Outcome(recording) for recording in recordings]
     with ExitStack() as stack:
-        samplers = [stack.enter_context(closing((sampler_for or local)(recording))) for recording in recordings]
-        cameras = [_frames(engine, history, recorder, *pair) for pair in zip(outcomes, samplers, strict=True)]
+        shared = pool or stack.enter_context(closing(ThreadPool(engine.describer, len(recordings))))
+        cameras = [
+            _frames(engine, history, recorder, outcome, shared, outcome.recording.pictures(anywhere=pool is not None))
+            for outcome in outcomes
+        ]
         waiting = sorted((next(camera), place) for place, camera in enumerate(cameras))
         while waiting:
             _, place = heapq.heappop(waiting)
@@ -64,7 +67,7 @@ def run_replay(
 
 
 def _frames(
-    engine: Engine, history: History, recorder: Recorder | None, outcome: Outcome, sampler: Sampler
+    engine: Engine, history: History, recorder: Recorder | None, outcome: Outcome, pool: Pool, video: Video
 ) -> Iterator[float]:
     """Starts on a frame's crops, yields its time, and decides it when resumed: other cameras run in between."""
 
@@ -85,7 +88,7 @@ def _frames(
             continue
         boxes, track_ids = tracks_of(recording.rows.get(index, ()))
         plan = engine.plan(recording.camera, recording.size, boxes, track_ids, time)
-        pending = sampler.describe(index, plan.regions, plan.tone) if plan.wanted else None
+        pending = pool.submit(Regions(video, index, plan.regions), plan.tone) if plan.wanted else None
         yield time
         if pending is not None and (samples := pending.result()) is not None:
             engine.match(plan, samples)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from streamreid.replay.run import Outcome
-from streamreid.service.text import printable
+from streamreid.text import printable
 
 
 def summary(outcomes: Sequence[Outcome], skipped: Counter[str], seconds: float) -> str:

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import cv2
 
+from streamreid.cameras.frame_reader import FrameReader
+from streamreid.cameras.recording import Recording
 from streamreid.cameras.tracking import LOOK, Tracking, between
-from streamreid.replay.frames import Frames
-from streamreid.replay.recording import Recording
 from streamreid.tracks import Row
 
 
@@ -37,7 +37,7 @@ def _track(
 ) -> Recording:
     tracking, times = Tracking(recording.fps, detector), recording.times
     rows: dict[int, list[Row]] = {}
-    with closing(Frames(recording.video, recording.size, len(times))) as frames:
+    with closing(FrameReader(recording.video, recording.size, len(times))) as frames:
         for index, time in enumerate(times):
             if stop.is_set() or (image := frames.image(index)) is None:
                 break

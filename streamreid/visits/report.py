@@ -161,7 +161,7 @@ class _Count:
             self.hours.append(self._period(hours[at], visitors[at], returning[at], visits[at], dwell[at], peaks[at]))
         self.visitors.append(distinct(people))
         self.returning.append(distinct(rows.person[back]))
-        totals = len(self.visitors[-1]), len(self.returning[-1]), visits.sum(), dwell.sum(), peaks.max()
+        totals = len(self.visitors[-1]), len(self.returning[-1]), int(visits.sum()), dwell.sum(), peaks.max()
         self.days.append(self._period(midnight, *totals))
         self.doubtful += int((rows.doubtful & counted).sum())
         self.open = min(self.open[0], int(first.min())), max(self.open[1], int(last.max()))

@@ -20,14 +20,14 @@ from streamreid import Client
 from streamreid.bench import capacity
 from streamreid.bench.camera_cost import CameraCost
 from streamreid.bench.clients import Clients
-from streamreid.bench.crowd import Crowd
 from streamreid.bench.load import Schedule
 from streamreid.bench.report import as_table
 from streamreid.bench.run import measure
-from streamreid.bench.sender import STAGES
+from streamreid.bench.scheduled import STAGES
 from streamreid.bench.service import serving
 from streamreid.bench.site import Machine, size_site
-from streamreid.demo.figures import person_picture
+from streamreid.synthetic.crowd import Crowd
+from streamreid.synthetic.figures import person_picture
 
 COMMAND = [sys.executable, "-m", "streamreid", "bench"]
 SHORT = ("--seconds", 1, "--warm-up", 0.5, "--no-search")

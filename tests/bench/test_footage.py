@@ -1,10 +1,8 @@
 import itertools
-import tomllib
 from collections import defaultdict
 from contextlib import closing
 
 import cv2
-import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,14 +10,14 @@ from hypothesis import strategies as st
 
 from streamreid import Engine, crops
 from streamreid.bench.clip import load_clip
-from streamreid.bench.crowd import STAY, Crowd
 from streamreid.bench.gallery import fill_gallery
-from streamreid.bench.service import _as_toml
-from streamreid.demo.figures import person_picture
+from streamreid.cameras.recording import load_recording
 from streamreid.errors import InputError
-from streamreid.replay.recording import load_recording
 from streamreid.service.store import Store
-from streamreid.settings import Apart, Settings
+from streamreid.settings import Settings
+from streamreid.synthetic.cards import line_up
+from streamreid.synthetic.crowd import STAY, Crowd, changing_line_up
+from streamreid.synthetic.figures import person_picture
 
 
 def test_tracks_turn_over_and_people_return():
@@ -28,8 +26,8 @@ def test_tracks_turn_over_and_people_return():
     for index in range(1000):
         _, boxes, track_ids = camera.shoot()
         assert len(boxes) == len(set(track_ids)) == 10 or index < 5
-        assert len({walker.person for walker in camera._walkers}) == len(boxes)
-        people |= {walker.track_id: walker.person for walker in camera._walkers}
+        assert len(set(camera.people)) == len(boxes)
+        people |= dict(zip(track_ids, camera.people, strict=True))
         for track_id in track_ids:
             frames[track_id].append(index)
     whole = [len(seen) / crowd.fps for seen in frames.values() if seen[0] > 5 and seen[-1] < 999]
@@ -87,7 +85,15 @@ def test_a_clip_gives_the_videos_own_pixels_and_new_ids_on_each_round(tmp_path):
         load_clip(load_recording("a", str(tmp_path / "video"), tracks, fps=10))
 
 
-@given(st.lists(st.text(), min_size=2, max_size=3), st.floats(1e-9, 0.5))
-def test_settings_reach_the_service_unchanged(names, rate):
-    settings = Settings(false_match_rate=rate, apart=(Apart((*names, "\x7f"), 1e-7),) * 2)
-    assert msgspec.convert(tomllib.loads(_as_toml(settings))["identity"], Settings) == settings
+def test_a_changing_line_up_shows_each_persons_card_in_their_box():
+    camera, frames, seen = changing_line_up(3, size=4, stay=5, regulars=6), defaultdict(int), set()
+    for _ in range(100):
+        frame, boxes, track_ids = camera.shoot()
+        order = boxes[:, 0].argsort()
+        still, places = line_up([camera.people[index] for index in order])
+        assert np.array_equal(frame, still) and np.array_equal(boxes[order], places)
+        seen |= set(camera.people)
+        for track_id in track_ids:
+            frames[track_id] += 1
+    assert camera.tracks == len(frames) and set(list(frames.values())[4:-4]) == {5}
+    assert camera.strangers == len(seen - set(range(6))) < camera.tracks

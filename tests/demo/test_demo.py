@@ -10,9 +10,9 @@ import pytest
 
 from streamreid.decisions import Decision, Event
 from streamreid.demo.picture import Album
-from streamreid.demo.scene import Shot
 from streamreid.demo.score import Score
 from streamreid.service.client import FrameTiming
+from streamreid.synthetic.scene import Shot
 from tests.service.support import eventually
 
 DEMO = [sys.executable, "-m", "streamreid", "demo"]

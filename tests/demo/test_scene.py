@@ -5,9 +5,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamreid.demo.figures import draw_person, person_picture
-from streamreid.demo.places import HEIGHT, WIDTH
-from streamreid.demo.scene import CAMERAS, ROUND, Scene
+from streamreid.synthetic.figures import draw_person, person_picture
+from streamreid.synthetic.places import HEIGHT, WIDTH
+from streamreid.synthetic.scene import CAMERAS, ROUND, Scene
 
 
 def test_the_seed_alone_decides_the_pixels():

@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks.camera_rig import write_recording
 from benchmarks.service_rig import Service
-from streamreid_plugins.sources import decoding, tape
+from streamreid.cameras.sources import decoding, tape
 from tests.feed.support import FRAMES, Feed, WebCamera
 
 

@@ -12,9 +12,9 @@ import cv2
 import pytest
 
 from benchmarks.camera_rig import FPS, scene
-from streamreid.cameras.feed.camera import CameraFeed
-from streamreid.cameras.feed.live import LiveFrames
-from streamreid.cameras.feed.settings import CameraSettings
+from streamreid.feed.camera import CameraFeed
+from streamreid.feed.live import LiveFrames
+from streamreid.feed.settings import CameraSettings
 from tests.service.support import PATIENT, eventually
 
 FRAMES = 100
@@ -136,5 +136,5 @@ def watch_frames(monkeypatch):
             super().__init__(*arguments)
             made.append(self)
 
-    monkeypatch.setattr("streamreid.cameras.feed.camera.LiveFrames", Watched)
+    monkeypatch.setattr("streamreid.feed.camera.LiveFrames", Watched)
     return made

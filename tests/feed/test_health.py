@@ -10,10 +10,10 @@ import pytest
 from benchmarks.camera_rig import Relay, RtspCamera, mot_rows, number_of, scene
 from benchmarks.service_rig import Service
 from streamreid import Client
-from streamreid.cameras.feed import sender
-from streamreid.cameras.feed.frame import Frame
-from streamreid.cameras.feed.live import LiveFrames, connect
 from streamreid.cameras.video import open_video
+from streamreid.feed import sender
+from streamreid.feed.frame import Frame
+from streamreid.feed.live import LiveFrames, connect
 from streamreid.tracks import Row
 from tests.feed.support import FRAMES, needs
 from tests.service.support import PATIENT, eventually

@@ -12,11 +12,11 @@ import numpy as np
 import pytest
 
 from benchmarks.camera_rig import write_recording
+from streamreid.cameras.sources import converting, tape, video
+from streamreid.cameras.sources.converting import Converter, DecodedImage
+from streamreid.cameras.sources.decoding import Pictures
 from streamreid.cameras.video import open_video
 from streamreid.inputs.lazy_image import PackedImage, Undecodable
-from streamreid_plugins.sources import converting, tape, video
-from streamreid_plugins.sources.converting import Converter, DecodedImage
-from streamreid_plugins.sources.decoding import Pictures
 from tests.feed.support import needs
 
 pytestmark = needs("ffmpeg")

@@ -12,9 +12,9 @@ import pytest
 
 from benchmarks.camera_rig import FPS, PASS, RtspCamera, free_port, mot_rows, number_of, scene
 from benchmarks.service_rig import Service
-from streamreid.cameras.feed import live
 from streamreid.cameras.video import open_video
-from streamreid.replay.drawing import colour_of
+from streamreid.drawing.boxes import colour_of
+from streamreid.feed import live
 from tests.feed.support import WebCamera, needs, piped_feed
 from tests.service.support import eventually
 

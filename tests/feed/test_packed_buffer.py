@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 
 from benchmarks.camera_rig import FPS, RtspCamera, number_of, scene
-from streamreid.cameras.feed import joining
-from streamreid.cameras.feed.camera import CameraFeed
-from streamreid.cameras.feed.settings import CameraSettings
-from streamreid.cameras.run.worker import LatestPicture
+from streamreid.cameras.sources.converting import Converter
+from streamreid.cameras.sources.tape import TapedImage
 from streamreid.cameras.video import open_video
+from streamreid.feed import joining
+from streamreid.feed.camera import CameraFeed
+from streamreid.feed.settings import CameraSettings
 from streamreid.inputs.lazy_image import Undecodable
-from streamreid_plugins.sources.converting import Converter
-from streamreid_plugins.sources.tape import TapedImage
+from streamreid.run.worker import LatestPicture
 from tests.feed.support import needs, piped_feed, watch_frames
 from tests.service.support import eventually
 

@@ -7,9 +7,9 @@ import pytest
 
 from benchmarks.camera_rig import FPS, mot_rows, number_of, scene
 from streamreid import InputError
-from streamreid.cameras.feed.settings import choose_cameras
-from streamreid.cameras.feed.video_file import VideoFile
-from streamreid.replay.drawing import colour_of
+from streamreid.drawing.boxes import colour_of
+from streamreid.feed.settings import choose_cameras
+from streamreid.feed.video_file import VideoFile
 from tests.feed.support import FRAMES
 
 

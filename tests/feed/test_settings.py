@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamreid import InputError
-from streamreid.cameras.feed.settings import choose_cameras
 from streamreid.cameras.passwords import shown
 from streamreid.cameras.video import open_video
 from streamreid.cli.service_options import find_service
+from streamreid.feed.settings import choose_cameras
 from streamreid.inputs.video import Unreachable
 
 SITE = """

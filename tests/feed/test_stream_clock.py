@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from streamreid.cameras.feed.stream_clock import StreamClock
+from streamreid.feed.stream_clock import StreamClock
 
 STEADY = np.arange(100) / 10
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from streamreid import Engine, Settings
-from streamreid.demo.figures import draw_person, person_picture
 from streamreid.identity.history import History
+from streamreid.synthetic.figures import draw_person, person_picture
 
 _BACKDROP = np.random.default_rng(0).integers(110, 130, (200, 640, 3), np.uint8)
 CAST = {1: 0, 2: 1, 3: 2, 4: 3}

@@ -14,7 +14,7 @@ from streamreid.features.extractor import load_extractor
 from tests.evaluation.dressed_people import write_people
 
 pytest.importorskip("sklearn")
-from streamreid_plugins.importance.rankers import METHODS, Learner
+from streamreid_plugins.importance.rankers import METHODS, LiuDistances
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,7 @@ def test_global_weights_find_the_features_that_last(noisy, method, least, most):
 
 def test_prdc_columns_are_orthogonal(noisy):
     training = noisy[0]
-    columns = Learner(training._replace(vectors=training.vectors[:, 16:])).prdc_columns
+    columns = LiuDistances(training._replace(vectors=training.vectors[:, 16:])).prdc_columns
     units = columns / np.linalg.norm(columns, axis=0)
     assert units.shape[1] > 1
     np.testing.assert_allclose(units.T @ units, np.eye(units.shape[1]), atol=1e-3)
@@ -44,7 +44,7 @@ def test_prdc_columns_are_orthogonal(noisy):
 
 def test_equation_4_and_a_fusion_that_ignores_scale():
     vectors = np.random.default_rng(0).random((30, 2784), np.float32)
-    learner = Learner(Training(vectors[:20], np.arange(20) // 2, np.zeros(20), 0))
+    learner = LiuDistances(Training(vectors[:20], np.arange(20) // 2, np.zeros(20), 0))
     probes, gallery = vectors[20:24], vectors[24:]
     weights = learner.prototypes.weights[learner.prototypes.classify(probes)]
     expected = (weights[:, None] * np.abs(probes[:, None] - gallery)).sum(axis=2)
@@ -74,7 +74,7 @@ def test_the_paper_command_draws_everything(tmp_path, monkeypatch):
 def test_one_viper_trial_is_near_the_paper(shared_data):
     crops = load_crops(shared_data / "crops" / "viper.zip")
     vectors, trial = cmc.describe(crops, load_extractor("liu")), trials.make_trials(crops)[0]
-    learner = Learner(trial.training(crops, vectors))
+    learner = LiuDistances(trial.training(crops, vectors))
     for method, published in {"uniform": 9.4, "ranksvm": 14.9, "prdc+importance": 16.1}.items():
         distances = learner.distance(method)(vectors[trial.probes], vectors[trial.gallery])
         assert cmc.curve(cmc.match_ranks(distances, crops, trial), trial)[0] > published - 3

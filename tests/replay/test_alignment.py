@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.camera_rig import FPS, SIZE, scene
 from streamreid import InputError
-from streamreid.replay.recording import load_recording
+from streamreid.cameras.recording import load_recording
 from tests.replay.support import misread, replay, table
 
 

@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.camera_rig import FPS, SIZE, mot_rows, scene
+from benchmarks.camera_rig import FPS, mot_rows, scene
 from streamreid import Decision, Engine, InputError
-from streamreid.replay.drawing import colour_of, draw_identities
+from streamreid.cameras.recording import load_recording
+from streamreid.describing import Worker
+from streamreid.drawing.boxes import colour_of, draw_identities
 from streamreid.replay.output import file_stem
-from streamreid.replay.recording import load_recording
 from streamreid.replay.run import run_replay
-from streamreid.replay.sampler import FrameDescriber
 from streamreid.tracks import tracks_of
 from tests.replay.support import replay, table
 
@@ -55,19 +55,19 @@ def test_decides_as_the_engine_does_frame_by_frame(door):
     assert [outcome.live for outcome in outcomes] == live
 
 
-def test_a_sampler_that_starts_afresh_for_every_request_changes_nothing(door):
+def test_a_worker_that_starts_afresh_for_every_request_changes_nothing(door):
     recording, engine = load_recording("door", str(door[0]), door[1]), Engine()
 
     class Forgetful:
-        def describe(self, *request):
+        def submit(self, *request):
             future = Future()
-            future.set_result(FrameDescriber(recording.video, SIZE, FRAMES, engine.describer).describe(*request))
+            future.set_result(Worker(engine.describer).describe(*request))
             return future
 
         def close(self):
             pass
 
-    assert run_replay(engine, [recording], lambda _: Forgetful()) == run_replay(Engine(), [recording])
+    assert run_replay(engine, [recording], Forgetful()) == run_replay(Engine(), [recording])
 
 
 def test_frames_that_the_tracker_skipped_are_not_taken_for_empty(door, tmp_path):

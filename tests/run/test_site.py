@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamreid import InputError, StreamReidError
-from streamreid.cameras.feed.settings import CameraSettings
-from streamreid.cameras.run.site import choose_site
-from streamreid.cameras.run.sources import name_sources
 from streamreid.cli.run import run
 from streamreid.cli.serve import serve
 from streamreid.cli.service_options import find_service
+from streamreid.feed.settings import CameraSettings
+from streamreid.run.site import choose_site
+from streamreid.run.sources import name_sources
 from streamreid.service.config import ServiceSettings, read_config
 
 

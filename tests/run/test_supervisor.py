@@ -10,11 +10,11 @@ import pytest
 
 from benchmarks.camera_rig import mot_rows, scene
 from streamreid import Decision
-from streamreid.cameras.feed.frame import Frame
-from streamreid.cameras.feed.sender import Result
-from streamreid.cameras.feed.settings import CameraSettings
-from streamreid.cameras.run import supervisor, worker
-from streamreid.replay.drawing import colour_of
+from streamreid.drawing.boxes import colour_of
+from streamreid.feed.frame import Frame
+from streamreid.feed.sender import Result
+from streamreid.feed.settings import CameraSettings
+from streamreid.run import supervisor, worker
 from streamreid.service.config import Config, ServiceSettings
 from streamreid.service.server import Server
 from streamreid.tracks import Row
@@ -43,7 +43,7 @@ def test_a_live_picture_is_given_and_a_hung_process_is_replaced(site, web_camera
     assert cv2.imdecode(np.frombuffer(first, np.uint8), 1).shape == (320, 480, 3)
     until(lambda: view.picture("door") not in (None, first))
     assert view.picture("another") is None
-    (hung,) = [child for child in psutil.Process().children() if "streamreid.cameras.run.worker" in child.cmdline()]
+    (hung,) = [child for child in psutil.Process().children() if "streamreid.run.worker" in child.cmdline()]
     hung.suspend()
     assert view.picture("door") is None
     with monkeypatch.context() as patch:

@@ -150,8 +150,8 @@ def test_an_unclear_layout_is_refused(tmp_path, kind):
 
 @pytest.mark.parametrize("between", [(0.01, 1.01), (2, 256)], ids=["0 to 1", "0 to 255"])
 def test_an_unclear_detector_is_taken_with_the_pixels_in_which_it_finds_drawn_people(tmp_path, between):
-    from streamreid_plugins.trackers.trial import drawn_people
-    from streamreid_plugins.trackers.yolo import YoloDetector
+    from streamreid_plugins.detectors.trial import drawn_people
+    from streamreid_plugins.detectors.yolo import YoloDetector
 
     picture, people = drawn_people(320, 320)
     row, column = np.argwhere((picture.min(axis=2) > 10) & (picture.max(axis=2) < 90))[0]
@@ -193,7 +193,7 @@ def test_wrong_detectors_are_refused(tmp_path):
 
 
 def test_a_real_yolox_finds_the_people_in_real_footage(shared_data):
-    from streamreid_plugins.trackers.yolo import YoloDetector
+    from streamreid_plugins.detectors.yolo import YoloDetector
 
     if not (path := shared_data / "models" / "yolox_nano_reexport.onnx").exists():
         pytest.skip(f"no {path}")

@@ -12,9 +12,9 @@ from datetime import datetime
 import pytest
 
 from streamreid import Client
+from streamreid.cameras.recording import load_recording
 from streamreid.cameras.stride import Stride
 from streamreid.cameras.video import Cursor, open_video
-from streamreid.replay.recording import load_recording
 from streamreid.tracks import tracks_of
 from tests.service.support import PATIENT, walk
 

@@ -107,8 +107,8 @@ class Metric:
         self.means[views] = self.weights[views] = 0
         for light in (0, 1):
             weights = self.weights[2 + light :: 2]
-            self.means[light] = weights @ self.means[2 + light :: 2] / max(weights.sum(), 1e-9)
-            self.weights[light] = min(weights.sum(), _MEAN_WINDOW)
+            self.means[light] = weights @ self.means[2 + light :: 2] / np.maximum(weights.sum(), 1e-9)
+            self.weights[light] = np.minimum(weights.sum(), _MEAN_WINDOW)
         for view, look in zip(kept_views.tolist(), kept, strict=True):
             _move_means(self.means, self.weights, view, look, 1.0, _MEAN_WINDOW)
 

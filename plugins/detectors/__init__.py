@@ -1,0 +1,1 @@
+"""What finds the people in a picture: a network, or motion."""

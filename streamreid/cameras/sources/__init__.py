@@ -1,0 +1,1 @@
+"""The built-in video sources: files and network cameras, USB cameras, and folders of pictures."""

@@ -1,0 +1,1 @@
+"""Draws identities on frames and on contact sheets."""

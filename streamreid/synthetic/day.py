@@ -1,0 +1,68 @@
+"""A day that is hard in the ways in which real ones are, as a tracker's own embeddings and with no pictures.
+
+Some people dress plainly, and so resemble each other. Pose moves an embedding further than being someone else does, and
+each camera moves it again. Parties pass several cameras within a minute or so. The tracker loses people, finds them
+again half hidden, and swaps those who cross.
+"""
+
+from collections import defaultdict
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+_LENGTH, _POSES, _PLAIN_STYLES, CAMERAS = 128, 6, 2, 3
+PEOPLE, _PARTY, _SECONDS = 300, 6, 1500
+FPS, PASS_FRAMES = 4, 8  # of one pass
+_PLAIN, _LOST, _SWAPPED = 0.25, 0.4, 0.15  # shares of the people, of their passes, and of the parties' passes
+# Lengths, where a person's own look has 1: what is a plain dresser's own, a pass's light, and a half-hidden look.
+_OWN, _LIGHT, _HIDDEN = 0.6, 0.9, 0.55
+
+
+class Box(NamedTuple):
+    track: int
+    person: int
+    left: float
+    top: float
+    embedding: np.ndarray
+
+
+Day = dict[tuple[int, int], list[Box]]
+"""By frame and camera."""
+
+
+def generate(seed: int = 0, people: int = PEOPLE, seconds: int = _SECONDS) -> Day:
+    rng, tracks = np.random.default_rng(seed), count()
+    frames: Day = defaultdict(list)
+
+    def noise(*shape: int) -> np.ndarray:
+        return rng.standard_normal((*shape, _LENGTH)) / np.sqrt(_LENGTH)
+
+    poses, casts, styles = 0.6 * noise(_POSES), 6 * noise() + 1.2 * noise(CAMERAS), noise(_PLAIN_STYLES)
+    plain = rng.standard_normal((people, _PLAIN_STYLES)) @ styles / np.sqrt(_PLAIN_STYLES) + _OWN * noise(people)
+    looks = np.where(rng.random((people, 1)) < _PLAIN, plain, noise(people))
+
+    def walk(person: int, camera: int, start: int, top: float, ids: tuple[int, int], heading: int, seen: float) -> None:
+        """Half way across, the track id may change, and only a share of the person may be `seen` from there on."""
+        look = looks[person] + _LIGHT * noise()
+        for step in range(PASS_FRAMES):
+            later = step >= PASS_FRAMES // 2
+            embedding = casts[camera] + (seen if later else 1) * look + rng.standard_normal(_POSES) @ poses + noise()
+            left = 400 + heading * 40 * (step - (PASS_FRAMES - 1) / 2)
+            frames[start + step, camera].append(Box(ids[later], person, left, top, embedding))
+
+    for first in range(0, people, _PARTY):
+        start = int(rng.integers(seconds * FPS))
+        for camera in (rng.integers(CAMERAS) + np.arange(rng.integers(2, 6))) % CAMERAS:
+            crossing = rng.random() < _SWAPPED
+            for person in range(first, first + _PARTY, 2):
+                one, other, top = next(tracks), next(tracks), 500.0 * person
+                if crossing:
+                    walk(person, camera, start, top, (one, other), 1, 1)
+                    walk(person + 1, camera, start, top, (other, one), -1, 1)
+                    continue
+                for each, track in enumerate((one, other)):
+                    ids, seen = ((track, next(tracks)), _HIDDEN) if rng.random() < _LOST else ((track, track), 1)
+                    walk(person + each, camera, start + int(rng.integers(8)), top + 500 * each, ids, 1, seen)
+            start += 2 * PASS_FRAMES + int(rng.lognormal(np.log(15 * FPS), 0.4))
+    return frames
