@@ -22,13 +22,13 @@ import cv2
 import typer
 
 from benchmarks.camera_rig import free_port
-from benchmarks.service_rig import Service
 from streamreid import Engine, models
 from streamreid.cameras.recording import load_recording
 from streamreid.cameras.video import open_video
 from streamreid.feed.camera import CameraFeed
 from streamreid.feed.settings import CameraSettings
 from streamreid.replay.run import run_replay
+from streamreid.service.process import ServiceProcess
 from streamreid_plugins.detectors.yolo import YoloDetector
 
 _CAMERA = "-c:v libx264 -preset veryfast -bf 0 -g 60 -sc_threshold 0 -b:v 4M -maxrate 4M -bufsize 4M -pix_fmt yuv420p"
@@ -106,7 +106,7 @@ def main(video: Path, tracks: Path, detector: str = models.DEFAULT_DETECTOR) -> 
     logging.getLogger("streamreid").setLevel(logging.ERROR)
     weights = models.detector_file(detector)
     print("| | ms a frame | OpenCV's read, ms | Ratio | Buffer, MB |\n|---|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as name, Service(Path(name, "state")) as service:
+    with tempfile.TemporaryDirectory() as name, ServiceProcess(Path(name, "state")) as service:
         feed, camera = partial(live, address=service.address), coded(video, _CAMERA, Path(name, "camera.mp4"))
         for coding, file in (("as it is", video), ("as a camera", camera)):
             with streamed(file) as url:

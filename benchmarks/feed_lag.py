@@ -15,11 +15,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.camera_rig import RtspCamera, number_of
-from benchmarks.service_rig import Service
+from benchmarks.camera_rig import RtspCamera
 from streamreid.feed.camera import CameraFeed
-from streamreid.feed.sender import Result
+from streamreid.feed.results import Result
 from streamreid.feed.settings import CameraSettings
+from streamreid.service.process import ServiceProcess
+from streamreid.synthetic.crossing import number_of
 
 
 def main(minutes: int) -> None:
@@ -35,7 +36,7 @@ def main(minutes: int) -> None:
 
     with (
         tempfile.TemporaryDirectory() as name,
-        Service(Path(name) / "state") as service,
+        ServiceProcess(Path(name) / "state") as service,
         RtspCamera(Path(name)) as camera,
     ):
         CameraFeed("door", CameraSettings(camera.url), service.address, sinks=[note]).run(stop)

@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from streamreid.cameras.rows import is_person
+from streamreid.cameras.classes import is_person
 from streamreid.errors import InputError
 from streamreid_plugins.detectors import trial
 from streamreid_plugins.detectors.layouts import LAYOUTS, LEAST_SCORE, Found, recognise
@@ -20,7 +20,7 @@ _OVERLAP = 0.45  # of their union; with more allowed, one person often keeps two
 _TASKS = ("detect", "segment", "pose")
 
 
-class _Statement(Statement, frozen=True):
+class _DetectorStatement(Statement, frozen=True):
     layout: str | None = None
     person_class: str | int | None = None
 
@@ -40,10 +40,10 @@ class YoloDetector:
         metadata = {key: _value(text) for key, text in self._session.get_modelmeta().custom_metadata_map.items()}
         if (task := metadata.get("task", "detect")) not in _TASKS:
             raise InputError(f"the detector {path} is for the task {task!r}, not one of {', '.join(_TASKS)}")
-        stated = read_statement(path, _Statement)
+        stated = read_statement(path, _DetectorStatement)
         self._read_input(metadata.get("imgsz"))
         self._people = self._person_classes(metadata.get("names"), stated.person_class)
-        self._settle(stated, metadata)
+        self._choose_layout(stated, metadata)
 
     def __call__(self, image: np.ndarray) -> Found:
         return self._detect(image, self._pixels)
@@ -78,7 +78,7 @@ class YoloDetector:
             f"give the name or number of its people as person_class in {statement_path(self._path)}"
         )
 
-    def _settle(self, stated: _Statement, metadata: dict[str, Any]) -> None:
+    def _choose_layout(self, stated: _DetectorStatement, metadata: dict[str, Any]) -> None:
         """Choose the layout and the pixels. What the export leaves in doubt must prove itself on drawn people."""
         picture, people = trial.drawn_people(*self._size)
         pixels = stated.pixels()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from streamreid.tracks import ReadOptions, Record, Row
 from streamreid_plugins.formats import values
-from streamreid_plugins.formats.records import parse_object
+from streamreid_plugins.formats.json_objects import parse_object
 
 _OBJECTS = re.compile(r'"objects"\s*:\s*\[\s*["\]]')
 

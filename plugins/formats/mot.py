@@ -4,7 +4,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from streamreid.cameras.records import LABELS_FILE, read_records
+from streamreid.cameras.folders import LABELS_FILE
+from streamreid.cameras.records import read_records
 from streamreid.tracks import ReadOptions, Record, Row
 from streamreid_plugins.formats import values
 
@@ -63,7 +64,7 @@ class Mot:
         """The class's name in ground truth, and otherwise its number. A file is judged whole, and a pipe so far."""
         if self._names is None:
             self._names = self._read_ahead(record.file) if record.file.is_file() else []
-        if self._asked.isdecimal() or (not self._names and self._weigh(record) != 1):
+        if self._asked.isdecimal() or (not self._names and self._first_class(record) != 1):
             return number
         if not self._names:
             return "person" if number in _TRUTH_PEOPLE else f"MOTChallenge class {number}"
@@ -74,13 +75,16 @@ class Mot:
         return self._names[number - 1].strip()
 
     def _read_ahead(self, file: Path) -> list[str]:
-        """Weigh the file's rows, and give the names of its classes if a list of them belongs to it."""
-        is_trackers = any(self._weigh(record) == 0 for record in read_records(file))
+        """Look at all the file's rows, and give the names of its classes if a list of them belongs to it."""
+        is_trackers = any(self._first_class(record) == 0 for record in read_records(file))
         listed = (labels := file.with_name(LABELS_FILE)).is_file() and (file.stem == "gt" or not is_trackers)
         return labels.read_text("utf-8-sig", "replace").splitlines() if listed else []
 
-    def _weigh(self, record: Record) -> int | None:
-        """Ground truth ends in a flag, a class from 1 and a visibility. One row that does not is a tracker's."""
+    def _first_class(self, record: Record) -> int | None:
+        """1 if the rows so far look like ground truth, 0 if like a tracker's, and None if that is still open.
+
+        Ground truth ends in a flag, a class from 1 and a visibility. One row that does not settles it.
+        """
         with suppress(ValueError):
             flag, number = (values.number(cell, "") for cell in values.split(record.text, self._cells.separator)[6:8])
             if number == 0 or (number > 0 and flag not in (0, 1)):

@@ -36,9 +36,8 @@ def compare(training: Training) -> Comparisons:
 def rank_svm(comparisons: Comparisons) -> np.ndarray:
     """Weights w, such that w . difference is larger by a margin for a wrong match than for the true one."""
     gaps = (comparisons.wrong - comparisons.true[:, None]).reshape(-1, comparisons.true.shape[1])
-    signs = np.resize(
-        np.array([1, -1], np.float32), len(gaps)
-    )  # the classifier wants two classes; the loss is the same
+    # The classifier wants two classes. Turning every other gap round leaves the loss the same.
+    signs = np.resize(np.array([1, -1], np.float32), len(gaps))
     svm = LinearSVC(C=_SVM_PENALTY / len(gaps), fit_intercept=False, dual=True, tol=0.01, random_state=0)
     return svm.fit(gaps * signs[:, None], signs).coef_[0].astype(np.float32)
 

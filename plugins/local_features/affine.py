@@ -4,7 +4,7 @@ import numpy as np
 from numpy import float32
 
 from streamreid.features.jit import kernel
-from streamreid_plugins.local_features.scale_space import Regions, ScaleSpace
+from streamreid_plugins.local_features.scale_space import Ellipses, ScaleSpace
 
 _SIDE = 19  # samples
 _SPACING = 0.7  # sigmas between samples
@@ -17,7 +17,7 @@ _LONGEST = 6.0  # the ratio of the axes past which a region is an edge
 _MOVING, _CONVERGED, _DROPPED = range(3)
 
 
-def adapt(space: ScaleSpace, circles: Regions) -> Regions:
+def adapt(space: ScaleSpace, circles: Ellipses) -> Ellipses:
     """The regions that converge, each with its circle's centre and area."""
     shapes = circles.shapes.copy()
     states = np.full(len(shapes), _MOVING)
@@ -25,9 +25,9 @@ def adapt(space: ScaleSpace, circles: Regions) -> Regions:
         moving = np.flatnonzero(states == _MOVING)
         if not len(moving):
             break
-        patches = space.patches(Regions(circles.centres[moving], shapes[moving]), _SIDE, _SPACING, _SOFTNESS)
+        patches = space.patches(Ellipses(circles.centres[moving], shapes[moving]), _SIDE, _SPACING, _SOFTNESS)
         _reshape(patches, moving, shapes, states)
-    return Regions(circles.centres[states == _CONVERGED], shapes[states == _CONVERGED])
+    return Ellipses(circles.centres[states == _CONVERGED], shapes[states == _CONVERGED])
 
 
 @kernel

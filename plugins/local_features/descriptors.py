@@ -16,7 +16,7 @@ from streamreid.features import hessian, surf_descriptor
 from streamreid.features.interest_points import integral
 from streamreid.features.jit import kernel
 from streamreid_plugins.local_features.log_polar import LogPolarGrid, unit_rows
-from streamreid_plugins.local_features.scale_space import Regions, ScaleSpace
+from streamreid_plugins.local_features.scale_space import Ellipses, ScaleSpace
 
 SIDE = 23  # of a patch: 21 samples, and a border for their gradients
 GLOH_BASIS = Path(__file__).with_name("gloh_basis.npy")
@@ -38,7 +38,7 @@ class Descriptor(NamedTuple):
     spacing: float = _SIFT_SPACING
     """Sigmas between a patch's samples."""
 
-    def __call__(self, space: ScaleSpace, regions: Regions) -> np.ndarray:
+    def __call__(self, space: ScaleSpace, regions: Ellipses) -> np.ndarray:
         if not len(regions.centres):
             return np.empty((0, self.length), float32)
         patches = space.patches(regions, SIDE, self.spacing, _SOFTNESS)

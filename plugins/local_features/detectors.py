@@ -10,9 +10,9 @@ from streamreid.features.interest_points import integral
 from streamreid.features.jit import kernel
 from streamreid.features.surf_descriptor import SCALE_PER_SIZE
 from streamreid_plugins.local_features.affine import adapt
-from streamreid_plugins.local_features.scale_space import LEVELS, SIGMAS, Regions, ScaleSpace, blur
+from streamreid_plugins.local_features.scale_space import LEVELS, SIGMAS, Ellipses, ScaleSpace, blur
 
-Detector = Callable[[ScaleSpace, int], Regions]
+Detector = Callable[[ScaleSpace, int], Ellipses]
 
 # Least responses. Each is that of a spot or corner about 8 grey levels from its ground.
 _HARRIS_THRESHOLD = 4.0
@@ -23,35 +23,35 @@ _HARRIS_ALPHA = 0.04  # how much an edge counts against a corner
 _HARRIS_LEVEL = 3  # the one scale of plain Harris: sigma 2.2
 
 
-def harris(space: ScaleSpace, limit: int) -> Regions:
+def harris(space: ScaleSpace, limit: int) -> Ellipses:
     """Corners at one scale."""
     levels = space.octaves[0]
     response = _cornerness(levels, _HARRIS_LEVEL)
     return _strongest([_peaks(response, _HARRIS_THRESHOLD, levels, _HARRIS_LEVEL, 1, False)], limit)
 
 
-def harris_laplace(space: ScaleSpace, limit: int) -> Regions:
+def harris_laplace(space: ScaleSpace, limit: int) -> Ellipses:
     """Corners, at the scales at which their Laplacian peaks."""
     return _laplace(space, _cornerness, _HARRIS_THRESHOLD, limit)
 
 
-def hessian_laplace(space: ScaleSpace, limit: int) -> Regions:
+def hessian_laplace(space: ScaleSpace, limit: int) -> Ellipses:
     """Blobs, at the scales at which their Laplacian peaks."""
     return _laplace(space, _blobness, _HESSIAN_THRESHOLD, limit)
 
 
-def harris_affine(space: ScaleSpace, limit: int) -> Regions:
+def harris_affine(space: ScaleSpace, limit: int) -> Ellipses:
     return adapt(space, harris_laplace(space, limit))
 
 
-def hessian_affine(space: ScaleSpace, limit: int) -> Regions:
+def hessian_affine(space: ScaleSpace, limit: int) -> Ellipses:
     return adapt(space, hessian_laplace(space, limit))
 
 
-def fast_hessian(space: ScaleSpace, limit: int) -> Regions:
+def fast_hessian(space: ScaleSpace, limit: int) -> Ellipses:
     """Blobs by box filters: the product's own detector, with the defaults of `surf`."""
     points = hessian.detect(integral(space.gray), _FAST_HESSIAN_THRESHOLD, 3, 2, limit)
-    return Regions.circles(points[:, [hessian.X, hessian.Y]], points[:, hessian.SIZE] * SCALE_PER_SIZE)
+    return Ellipses.circles(points[:, [hessian.X, hessian.Y]], points[:, hessian.SIZE] * SCALE_PER_SIZE)
 
 
 DETECTORS: dict[str, Detector] = {
@@ -66,7 +66,7 @@ DETECTORS: dict[str, Detector] = {
 
 def _laplace(
     space: ScaleSpace, respond: Callable[[np.ndarray, int], np.ndarray], threshold: float, limit: int
-) -> Regions:
+) -> Ellipses:
     found = [
         _peaks(respond(levels, level), threshold, levels, level, 2**octave, True)
         for octave, levels in enumerate(space.octaves)
@@ -75,10 +75,10 @@ def _laplace(
     return _strongest(found, limit)
 
 
-def _strongest(found: list[np.ndarray], limit: int) -> Regions:
+def _strongest(found: list[np.ndarray], limit: int) -> Ellipses:
     points = np.concatenate(found)
     points = points[np.argsort(-points[:, 3], kind="stable")[:limit]]
-    return Regions.circles(points[:, :2], points[:, 2])
+    return Ellipses.circles(points[:, :2], points[:, 2])
 
 
 def _cornerness(levels: np.ndarray, level: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from tqdm import tqdm
 from streamreid.evaluation import plots
 from streamreid.evaluation.bags import BagScorer
 from streamreid.evaluation.datasets import load_sets
-from streamreid.evaluation.open_set import Protocol
+from streamreid.evaluation.open_set_protocol import OpenSetProtocol
 from streamreid.evaluation.open_set_rates import Rates, compare
 from streamreid.features.extractor import BagExtractor
 from streamreid_plugins.extractors.rgb_histogram import RgbHistogram
@@ -28,11 +28,11 @@ _LEVELS = ("frame", "track")
 
 def reproduce(data: list[Path], out: Path) -> dict[str, Any]:
     """Draw each crop set's figures into `out`, and return its CCR at EER, in percent, under its name."""
-    protocols = [Protocol(crops) for crops in load_sets(data)]
+    protocols = [OpenSetProtocol(crops) for crops in load_sets(data)]
     return {protocol.crops.name: _reproduce(protocol, out) for protocol in protocols}
 
 
-def _reproduce(protocol: Protocol, out: Path) -> dict[str, Any]:
+def _reproduce(protocol: OpenSetProtocol, out: Path) -> dict[str, Any]:
     rates, seconds = _measure(protocol)
     base = rates[_BASE.name]
     normalisation = {"normalised": base, "raw distances": rates["raw"]}
@@ -58,7 +58,7 @@ def _reproduce(protocol: Protocol, out: Path) -> dict[str, Any]:
     }
 
 
-def _measure(protocol: Protocol) -> tuple[dict[str, dict[str, Rates]], dict[str, float]]:
+def _measure(protocol: OpenSetProtocol) -> tuple[dict[str, dict[str, Rates]], dict[str, float]]:
     """The rates at each level, and the search's CPU time, for every method and for the variants of the base."""
     rates, seconds = {}, {}
     steps = (2 * len(_METHODS) + 1) * len(protocol.tracks)
@@ -75,7 +75,7 @@ def _measure(protocol: Protocol) -> tuple[dict[str, dict[str, Rates]], dict[str,
     return rates, seconds
 
 
-def _by_level(protocol: Protocol, scorer: BagScorer, normalise: bool) -> dict[str, Rates]:
+def _by_level(protocol: OpenSetProtocol, scorer: BagScorer, normalise: bool) -> dict[str, Rates]:
     return {level: protocol.bag_rates(scorer, level == "frame", normalise) for level in _LEVELS}
 
 

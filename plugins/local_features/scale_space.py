@@ -17,8 +17,8 @@ _CAMERA_SIGMA = 0.5  # the blur that a picture is taken to have already
 _SMALLEST_SIDE = 12  # pixels, of an octave after the first
 
 
-class Regions(NamedTuple):
-    """Ellipses, strongest first. Region i is `centres[i] + shapes[i] @ u` for |u| <= 1, one sigma across each way."""
+class Ellipses(NamedTuple):
+    """Regions, strongest first. Region i is `centres[i] + shapes[i] @ u` for |u| <= 1, one sigma across each way."""
 
     centres: np.ndarray
     """float32 (n, 2): x, y."""
@@ -26,7 +26,7 @@ class Regions(NamedTuple):
     """float32 (n, 2, 2)."""
 
     @classmethod
-    def circles(cls, centres: np.ndarray, sigmas: np.ndarray) -> "Regions":
+    def circles(cls, centres: np.ndarray, sigmas: np.ndarray) -> "Ellipses":
         return cls(np.ascontiguousarray(centres, float32), (sigmas[:, None, None] * np.eye(2)).astype(float32))
 
 
@@ -55,7 +55,7 @@ class ScaleSpace:
             base = levels[LEVELS, ::2, ::2]
         return octaves
 
-    def patches(self, regions: Regions, side: int, spacing: float, softness: float) -> np.ndarray:
+    def patches(self, regions: Ellipses, side: int, spacing: float, softness: float) -> np.ndarray:
         """Each region warped to a circle: float32 (n, side, side). The image's edge pixels extend past it.
 
         Samples are `spacing` sigmas apart, from the level that is blurred by about `softness` sigmas.

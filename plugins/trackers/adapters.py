@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from streamreid.cameras.rows import is_person
+from streamreid.cameras.classes import is_person
 from streamreid.decisions import Decision
 from streamreid.errors import InputError
 from streamreid.tracks import Tracks

@@ -23,7 +23,8 @@ from streamreid.cameras.stride import Stride
 from streamreid.cameras.tracking import Tracking
 from streamreid.errors import StreamReidError
 from streamreid.feed.frame import Frame
-from streamreid.feed.sender import Result, Sender
+from streamreid.feed.results import Result
+from streamreid.feed.sender import Sender
 from streamreid.inputs.lazy_image import LazyImage
 from streamreid.tracks import Row
 
@@ -77,7 +78,7 @@ def _work(pipe: Connection, target: Target, recording: Recording, detecting: Det
 def _play(target: Target, recording: Recording, detecting: Detecting | None) -> CameraCost:
     times = [seconds for seconds in recording.times if seconds < SECONDS]
     tracking = Tracking(recording.fps, detecting.detector) if detecting else None
-    began, stride, clock, spent = time.time() - times[-1], Stride(recording.fps), _Clock(), []
+    began, stride, clock, spent = time.time() - times[-1], Stride(recording.fps), _StepTimer(), []
     rows: dict[int, list[Row]] = {}
 
     def keep(result: Result) -> None:
@@ -111,7 +112,7 @@ def _play(target: Target, recording: Recording, detecting: Detecting | None) -> 
     return CameraCost(np.array(spent), tracking.detections if tracking else 0, memory, rows)
 
 
-class _Clock:
+class _StepTimer:
     """Charges CPU time to the innermost step."""
 
     def __init__(self) -> None:
@@ -142,7 +143,7 @@ class _Clock:
 class _TimedImage(LazyImage):
     """Decoding happens inside whichever step first wants pixels."""
 
-    def __init__(self, image: LazyImage, clock: _Clock) -> None:
+    def __init__(self, image: LazyImage, clock: _StepTimer) -> None:
         self.shape, self.nbytes, self._image, self._clock = image.shape, image.nbytes, image, clock
 
     def whole(self) -> np.ndarray:

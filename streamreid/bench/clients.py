@@ -25,7 +25,7 @@ _MOST_PROCESSES = 8
 _CONNECT_SECONDS = 30.0
 
 
-class Sent(NamedTuple):
+class ProcessLog(NamedTuple):
     """What one process did while it was measured."""
 
     logs: list[FrameLog]
@@ -52,16 +52,16 @@ class Clients:
     def prepare(self, schedule: Schedule) -> None:
         """Returns once every camera is connected. Each run sees other people than the runs before it."""
         count = len(self._pipes)
-        self._tell((schedule, range(first, schedule.cameras, count), self._views) for first in range(count))
+        self._send((schedule, range(first, schedule.cameras, count), self._views) for first in range(count))
         self._views += schedule.cameras
-        self._hear()
+        self._receive()
 
     def start(self, start: float) -> None:
         """`start` is where measuring begins; `time.monotonic` is one clock for all of a machine's processes."""
-        self._tell(start for _ in self._pipes)
+        self._send(start for _ in self._pipes)
 
-    def finish(self) -> list[Sent]:
-        return self._hear()
+    def finish(self) -> list[ProcessLog]:
+        return self._receive()
 
     def close(self) -> None:
         for process, pipe in zip(self._processes, self._pipes, strict=True):
@@ -69,12 +69,12 @@ class Clients:
             process.join()
             pipe.close()
 
-    def _tell(self, messages: Iterable[object]) -> None:
+    def _send(self, messages: Iterable[object]) -> None:
         for pipe, message in zip(self._pipes, messages, strict=True):
-            with suppress(OSError):  # `_hear` reports a process that has gone
+            with suppress(OSError):  # `_receive` reports a process that has gone
                 pipe.send(message)
 
-    def _hear(self) -> list[Any]:
+    def _receive(self) -> list[Any]:
         try:
             answers = [pipe.recv() for pipe in self._pipes]
         except (EOFError, OSError) as error:
@@ -101,7 +101,9 @@ def _work(pipe: Connection, target: Target, footage: Footage, cores: set[int] | 
             gc.collect()
 
 
-def _run(pipe: Connection, target: Target, footage: Footage, schedule: Schedule, cameras: range, views: int) -> Sent:
+def _run(
+    pipe: Connection, target: Target, footage: Footage, schedule: Schedule, cameras: range, views: int
+) -> ProcessLog:
     with ExitStack() as stack:
         clients = [stack.enter_context(connect(target, schedule.timeout)) for _ in cameras]
         senders = []
@@ -116,7 +118,7 @@ def _run(pipe: Connection, target: Target, footage: Footage, schedule: Schedule,
         before = time.process_time()
         sleep_until(start + schedule.seconds)
         cpu_seconds = time.process_time() - before
-        return Sent([log.result() for log in logs], cpu_seconds, psutil.Process().memory_info().rss)
+        return ProcessLog([log.result() for log in logs], cpu_seconds, psutil.Process().memory_info().rss)
 
 
 def connect(target: Target, timeout: float = 0.2) -> Client:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamreid.bench.load import Shot
+from streamreid.bench.load import TrackedFrame
 from streamreid.cameras.passwords import shown
 from streamreid.cameras.recording import Recording
 from streamreid.cameras.video import Cursor, open_video
@@ -19,7 +19,7 @@ SECONDS = 120.0
 _GOLDEN = 0.618034  # its multiples spread any number of cameras evenly over the clip
 
 
-class _Frame(NamedTuple):
+class _ClipFrame(NamedTuple):
     tracks: Tracks
     patches: list[tuple[int, int, np.ndarray]]
     """Left, top and pixels. Only what lies in a box is kept, as nothing else is ever sent."""
@@ -29,7 +29,7 @@ class _Frame(NamedTuple):
 class Clip:
     fps: float
     size: tuple[int, int]
-    frames: list[_Frame]
+    frames: list[_ClipFrame]
 
     @property
     def people(self) -> float:
@@ -46,7 +46,7 @@ class ClipCamera:
         self._frames, self._next = clip.frames, start
         self._frame = np.full((clip.size[1], clip.size[0], 3), 128, np.uint8)
 
-    def shoot(self) -> Shot:
+    def shoot(self) -> TrackedFrame:
         loop, index = divmod(self._next, len(self._frames))
         self._next += 1
         tracks, patches = self._frames[index]
@@ -58,11 +58,11 @@ class ClipCamera:
 def load_clip(recording: Recording) -> Clip:
     """From the first track to the last, as far as two minutes and the memory allowed reach.
 
-    Where our own detector found nobody, all that it looked at: an empty view is then the load.
+    If the built-in detector found nobody, the clip is all that it looked at, and the load is an empty view.
     """
     tracked = [index for index, rows in recording.rows.items() if any(row.track_id is not None for row in rows)]
     tracked = tracked or [index for index, rows in recording.rows.items() if not rows]
-    frames: list[_Frame] = []
+    frames: list[_ClipFrame] = []
     numbers: dict[object, int] = {}  # the user's ids may be too long to take a round's number as well
     memory = 0
     with closing(open_video(recording.video)) as video:
@@ -76,7 +76,9 @@ def load_clip(recording: Recording) -> Clip:
             boxes, track_ids = tracks_of(recording.rows.get(index, ()))
             patches = [_patch(image, box) for box in boxes.tolist() if all(map(math.isfinite, box))]
             memory += sum(pixels.nbytes for *_, pixels in patches)
-            frames.append(_Frame(Tracks(boxes, [numbers.setdefault(id_, len(numbers)) for id_ in track_ids]), patches))
+            frames.append(
+                _ClipFrame(Tracks(boxes, [numbers.setdefault(id_, len(numbers)) for id_ in track_ids]), patches)
+            )
     if not frames:
         raise InputError(f"no frame of {shown(recording.video)} has a track, so there is nothing to measure")
     return Clip(recording.fps, recording.size, frames)

@@ -15,8 +15,8 @@ from streamreid.settings import Settings
 from streamreid.synthetic.crowd import Crowd
 from streamreid.synthetic.figures import person_picture
 
-_LESSON = Crowd(fps=5.0, size=(960, 540))
-_LESSON_FRAMES = 200  # of each of two cameras
+_TRAINING = Crowd(fps=5.0, size=(960, 540))
+_TRAINING_FRAMES = 200  # of each of two cameras
 _CHUNK = 250  # people described, and saved, at a time
 
 
@@ -43,10 +43,10 @@ def fill_gallery(folder: Path, count: int, settings: Settings, model: Path | Non
 
 
 def _learn(engine: Engine, most: int) -> None:
-    cameras = {f"{CAMERA_PREFIX}{number + 1}": _LESSON.camera(limits.CAMERAS**2 + number) for number in range(2)}
-    for frame in range(_LESSON_FRAMES):
+    cameras = {f"{CAMERA_PREFIX}{number + 1}": _TRAINING.camera(limits.CAMERAS**2 + number) for number in range(2)}
+    for frame in range(_TRAINING_FRAMES):
         for name, camera in cameras.items():
-            engine.update(name, *camera.shoot(), frame / _LESSON.fps)
+            engine.update(name, *camera.shoot(), frame / _TRAINING.fps)
     for name in cameras:
         engine.end_camera(name)
     for identity in engine.people.identities()[most:]:

@@ -10,12 +10,12 @@ from streamreid.decisions import TrackId
 
 CAMERA_PREFIX = "streamreid-bench-"
 
-Shot = tuple[np.ndarray, np.ndarray, list[TrackId]]
+TrackedFrame = tuple[np.ndarray, np.ndarray, list[TrackId]]
 """A frame, which the next shot draws over; its boxes; and their track ids."""
 
 
-class Camera(Protocol):
-    def shoot(self) -> Shot:
+class SimulatedCamera(Protocol):
+    def shoot(self) -> TrackedFrame:
         """The next frame. It must be cheap: one core drives dozens of cameras."""
 
 
@@ -28,7 +28,7 @@ class Footage(Protocol):
     @property
     def size(self) -> tuple[int, int]: ...
 
-    def camera(self, number: int) -> Camera:
+    def camera(self, number: int) -> SimulatedCamera:
         """Each number gives another view."""
 
 

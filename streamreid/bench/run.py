@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from streamreid.bench.clients import Clients, Sent, connect, sleep_until
+from streamreid.bench.clients import Clients, ProcessLog, connect, sleep_until
 from streamreid.bench.load import CAMERA_PREFIX, Schedule
 from streamreid.bench.scheduled import STAGES, FrameLog
 from streamreid.bench.service import Target
@@ -21,7 +21,7 @@ _PERCENTILES = {"p50": 50, "p95": 95, "p99": 99, "max": 100}
 @dataclass
 class Run:
     schedule: Schedule
-    sent: list[Sent]
+    sent: list[ProcessLog]
     before: Stats
     after: Stats
 

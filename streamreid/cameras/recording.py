@@ -12,8 +12,9 @@ from streamreid.cameras.frame_reader import RecordedVideo
 from streamreid.cameras.geometry import Geometry, Size, resized
 from streamreid.cameras.passwords import shown
 from streamreid.cameras.records import read_records
-from streamreid.cameras.rows import RowReader, check_boxes_fit, check_frame_rows, check_one_sensor
-from streamreid.cameras.timeline import Place, Timeline
+from streamreid.cameras.row_checks import check_boxes_fit, check_frame_rows, check_one_sensor
+from streamreid.cameras.rows import RowReader
+from streamreid.cameras.timeline import FramePosition, Timeline
 from streamreid.cameras.video import Cursor, open_video
 from streamreid.crops import checked_label
 from streamreid.errors import InputError
@@ -35,7 +36,7 @@ class Recording:
     """What was assumed or left out, for the user."""
     numbers: Sequence[int] = range(1, 2**40)
     """What each frame is called in results."""
-    unpictured: dict[Place, list[Row]] = field(default_factory=dict)
+    unpictured: dict[FramePosition, list[Row]] = field(default_factory=dict)
     """The rows of frames that a folder of pictures lacks."""
     track_size: Size | None = None
     """Of the picture that the tracker saw, if the user stated it."""
@@ -111,9 +112,9 @@ def _opened(
         yield timeline, cursor, (first.shape[1], first.shape[0])
 
 
-def _placed(rows: list[Row], timeline: Timeline, first_frame: int) -> dict[Place, list[Row]]:
+def _placed(rows: list[Row], timeline: Timeline, first_frame: int) -> dict[FramePosition, list[Row]]:
     timeline.check_numbering(rows, first_frame)
-    places: dict[Place, list[Row]] = defaultdict(list)
+    places: dict[FramePosition, list[Row]] = defaultdict(list)
     for row in rows:
         places[timeline.place(row, first_frame)].append(row)
     for together in places.values():

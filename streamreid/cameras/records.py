@@ -1,31 +1,22 @@
 """Cuts track files into records: lines, or whole JSON objects. Nothing is read ahead, so it suits a pipe."""
 
 import io
+import json
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
+from streamreid.cameras.folders import list_files
 from streamreid.errors import InputError
 from streamreid.tracks import Record
 
 RECORD_LENGTH = 256 * 2**20  # characters; a whole recording's JSON can stand on one line
-LABELS_FILE = "labels.txt"  # the names of classes, which CVAT saves beside its tracks
 
 _STARTS_JSON = re.compile(r"[\s,\[]*+(\{|\]|$)")
-_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[{}]')
+_DECODER = json.JSONDecoder(object_hook=len)  # only the objects' ends are wanted, so none is kept
+_FREE_DECODING = 2**20  # characters; an indented frame of a hundred boxes is still tried at each of its lines
 _NO_CONTENT = ' \t\n,;"[]\ufeff\x1a'
-
-
-def _natural_order(path: Path) -> list[str]:
-    """A sort key under which 2.txt comes before 10.txt."""
-    return [part.zfill(20) if part.isdigit() else part.casefold() for part in re.split(r"(\d+)", path.name)]
-
-
-def list_files(folder: Path, suffixes: Container[str] = (".txt",)) -> list[Path]:
-    """A folder's files of some kinds, in the order of the numbers in their names."""
-    files = (file for file in folder.iterdir() if file.suffix.lower() in suffixes and not file.name.startswith("."))
-    return sorted((file for file in files if file.name != LABELS_FILE), key=_natural_order)
 
 
 def read_records(path: Path) -> Iterator[Record]:
@@ -40,55 +31,61 @@ def read_records(path: Path) -> Iterator[Record]:
 
 def split_records(stream: IO[bytes], file: Path) -> Iterator[Record]:
     """The records in `stream`, less blank lines and comments. Closes it."""
-    objects = _Objects(file)
+    objects = _JsonObjects(file)
     with io.TextIOWrapper(stream, "utf-8-sig", errors="replace") as text:
         for number, line in enumerate(iter(lambda: text.readline(RECORD_LENGTH + 1), ""), 1):
             if objects.length + len(line) > RECORD_LENGTH:
                 raise InputError(f"{file}, line {number}: a record is longer than {RECORD_LENGTH:,} characters")
-            if objects.depth or _STARTS_JSON.match(line):
+            if objects.length or _STARTS_JSON.match(line):
                 yield from objects.add(line, number)
             elif line.strip(_NO_CONTENT):
                 yield Record(line.strip("\n\ufeff"), file, number)
-    yield from objects.flush()
+    yield from objects.take(ended=True)
 
 
-class _Objects:
-    """Finds outermost JSON objects by counting braces. Whether they are valid is for the format to say."""
+class _JsonObjects:
+    """Finds the outermost JSON objects in lines of text. Anything else is passed on, for a format to refuse."""
 
     def __init__(self, file: Path) -> None:
         self._file = file
-        self._parts: list[str] = []
-        self._line = 0
-        self.depth = 0
+        self._lines: list[str] = []  # of an object that has not ended yet
+        self._number = 0  # of the first of them
+        self._wasted = 0  # characters decoded in tries that did not reach its end
         self.length = 0
 
     def add(self, line: str, number: int) -> Iterator[Record]:
-        if self.depth and line.startswith("{") and not self._parts[-1].rstrip().endswith(("[", ",", ":")):
-            yield from self.flush()  # a line of JSON Lines was cut short, and must not swallow the rest
-        start = 0
-        for token in _STRING_OR_BRACE.finditer(line):
-            if token[0] == "{":
-                if not self.depth:
-                    yield from self._stray(line[start : token.start()], number)
-                    start, self._line = token.start(), number
-                self.depth += 1
-            elif token[0] == "}" and self.depth:
-                self.depth -= 1
-                if not self.depth:
-                    self._parts.append(line[start : token.end()])
-                    start = token.end()
-                    yield from self.flush()
-        if not self.depth:
-            yield from self._stray(line[start:], number)
-        elif line.strip():
-            self._parts.append(line[start:])
-            self.length += len(line) - start
+        first = not self._lines
+        self._number = number if first else self._number
+        self._lines.append(line)
+        self.length += len(line)
+        # Each try starts from the object's beginning, so a long one is tried ever more rarely.
+        if first or ("}" in line and self._wasted <= _FREE_DECODING + 4 * self.length):
+            yield from self.take()
 
-    def flush(self) -> Iterator[Record]:
-        parts, self._parts, self.depth, self.length = self._parts, [], 0, 0
-        if parts:
-            yield Record("".join(parts), self._file, self._line)
+    def take(self, ended: bool = False) -> Iterator[Record]:
+        """All that is complete or, once the input has `ended`, all that there is."""
+        text, start = "".join(self._lines), 0
+        while start < len(text) and (end := _piece_end(text, start) or ended * len(text)):
+            if (piece := text[start:end]).strip(_NO_CONTENT):
+                yield Record(piece.strip(), self._file, self._number)
+            self._number += piece.count("\n")
+            start, self._wasted = end, 0
+        self.length = len(text) - start
+        self._lines = [text[start:]] if self.length else []
+        self._wasted += self.length
 
-    def _stray(self, text: str, number: int) -> Iterator[Record]:
-        if text.strip(_NO_CONTENT):
-            yield Record(text.strip(), self._file, number)
+
+def _piece_end(text: str, start: int) -> int | None:
+    """Where the object at `start` ends, or the text between two objects. None if the object needs more lines."""
+    if text[start] != "{":
+        return found if (found := text.find("{", start)) >= 0 else len(text)
+    try:
+        return _DECODER.raw_decode(text, start)[1]
+    except json.JSONDecodeError as error:
+        if error.pos == len(text):
+            return None
+        fault = error.pos
+    except (ValueError, RecursionError):  # a number of thousands of digits, or thousands of levels
+        fault = start + 1
+    # A line of JSON Lines that was cut short must not swallow the lines after it.
+    return text.find("\n{", fault - 1) + 1 or len(text)

@@ -2,32 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from datetime import datetime
 
 from streamreid import limits, registry
-from streamreid.cameras.video import FRAMES_OVER, nearest
+from streamreid.cameras.classes import is_person
 from streamreid.errors import InputError
 from streamreid.tracks import Format, ReadOptions, Record, Row
 
-EPOCH_TIMES = 1e8  # seconds, three years; a later time is a date rather than a place in the video
-
 _LAST_FRAME = 2**40
 _TITLE_LINES = 50
-_PEOPLE = re.compile(
-    r"0|(person|pedestrian|human|adult|worker|customer|shopper|visitor|passenger|employee)s?|people|staff|man|woman"
-    r"|child|person.sitting|person.on.vehicle|static.person"
-)
 _LABELS_REMEMBERED = 100
 _COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's #DIV/0!
-
-
-def is_person(label: object, person_class: str | int | None = None) -> bool:
-    """Whether a class's name or number is the one asked for, or else a person's. What has no class is a person."""
-    if label is None:
-        return True
-    name = str(label).casefold().removesuffix(".0")
-    return bool(_PEOPLE.fullmatch(name.strip("."))) if person_class is None else name == str(person_class).casefold()
 
 
 class RowReader:
@@ -134,65 +118,3 @@ class RowReader:
         self._first_person = self._first_person or row
         self.tracked += row.track_id is not None
         return True
-
-
-def check_frame_rows(rows: Sequence[Row]) -> None:
-    """Refuse one frame's rows if they are too many, or repeat a track."""
-    if len(rows) > limits.BOXES_PER_FRAME:
-        raise InputError(f"{rows[limits.BOXES_PER_FRAME].place}: a frame has more than {limits.BOXES_PER_FRAME} boxes")
-    seen: dict[int | str, Row] = {}
-    for row in rows:
-        if row.track_id is not None and (earlier := seen.setdefault(row.track_id, row)) is not row:
-            raise InputError(f"{row.place}: track {row.track_id!r} already has a box in this frame ({earlier.place})")
-
-
-def check_one_sensor(first: Row, row: Row) -> None:
-    if row.sensor != first.sensor:
-        raise InputError(
-            f"{row.place}: the rows come from several cameras, {first.sensor!r:.40} and {row.sensor!r:.40}; "
-            "choose one with --sensor"
-        )
-
-
-def check_boxes_fit(rows: Sequence[Row], size: tuple[int, int]) -> None:
-    """Refuse boxes that were plainly not drawn on frames of `size`. People who stand across the edge are fine."""
-    width, height = size
-    if rows and all(max(row.box) <= 2 for row in rows) and any(0 < row.box[2] % 1 < 1 for row in rows):
-        raise InputError(f"{rows[0].place}: the boxes are fractions of the frame; give them in pixels")
-    outside = [row for row in rows if row.box[0] + row.box[2] > 2 * width or row.box[1] + row.box[3] > 2 * height]
-    tracks, tracks_outside = ({row.track_id for row in some} for some in (rows, outside))
-    if 4 * len(outside) > len(rows) and 2 * len(tracks_outside) > len(tracks):
-        raise InputError(
-            f"{outside[0].place}: this box lies outside the {width}x{height} frame, as {len(outside)} of {len(rows)} "
-            "do; the tracks seem to belong to another video, or to another size of it, which --track-size states"
-        )
-
-
-def time_of(row: Row, by_date: bool) -> float | None:
-    """The row's time, if that is what places it: where it has no frame number, or has a date and dates can be used."""
-    return row.time if row.frame is None or (by_date and (row.time or 0) > EPOCH_TIMES) else None
-
-
-def frame_index(row: Row, first_frame: int, times: list[float], fps: float, start: float | None) -> int:
-    """The row's frame in a recording, from 0. `start` dates the first frame."""
-    if (time := time_of(row, by_date=start is not None)) is None:
-        index: int | None = (row.frame or 0) - first_frame
-    else:
-        if time > EPOCH_TIMES and start is None:
-            raise InputError(f"{row.place}: the row has a date but no frame number; date the video with --start")
-        index = nearest(times, time - (start if start and time > EPOCH_TIMES else 0), 1 / fps)
-    if index is None or not 0 <= index < len(times) + FRAMES_OVER:
-        when = f"frame {row.frame}" if time is None else f"time {time}"
-        raise InputError(
-            f"{row.place}: {when} is outside the video, which has {len(times)} frames; "
-            "the tracks seem to belong to another video"
-        )
-    return index
-
-
-def start_seconds(date: str | None) -> float | None:
-    """A video's `start`, as seconds since 1970."""
-    try:
-        return None if date is None else datetime.fromisoformat(date).timestamp()
-    except ValueError as error:
-        raise InputError(f"the start is {date!r}, not a date such as 2026-04-30T14:37:50Z") from error

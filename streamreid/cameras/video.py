@@ -1,8 +1,5 @@
 """Opens a video with the right source, and reads chosen frames of it."""
 
-from bisect import bisect_left
-from collections.abc import Sequence
-
 import numpy as np
 
 from streamreid import registry
@@ -59,11 +56,3 @@ class Cursor:
         except Undecodable:
             self._whole = np.zeros(image.shape, np.uint8) if self._whole is None else self._whole
         return self._whole
-
-
-def nearest(times: Sequence[float], time: float, period: float) -> int | None:
-    """The index of the frame nearest to `time`, or None if that is over a frame before the first or after the last."""
-    if not times or not times[0] - period <= time <= times[-1] + period:
-        return None
-    after = min(bisect_left(times, time), len(times) - 1)
-    return after - 1 if after and time - times[after - 1] <= times[after] - time else after

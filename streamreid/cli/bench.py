@@ -76,7 +76,7 @@ def bench(
     from streamreid.bench.site import Machine, size_site
     from streamreid.cameras.geometry import Geometry, parse_size
     from streamreid.cameras.recording import load_recording, load_untracked
-    from streamreid.cameras.rows import start_seconds
+    from streamreid.cameras.times import start_seconds
     from streamreid.evaluation import plots
     from streamreid.models import DEFAULT_DETECTOR, detector_file, network_file
     from streamreid.service.server import cores

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from streamreid import models, registry
+from streamreid import models
 from streamreid.cli import box_options, model_options, track_options
 from streamreid.errors import InputError, StreamReidError
 
@@ -47,7 +47,7 @@ def replay(
 
     from streamreid.cameras.geometry import Geometry, parse_size
     from streamreid.cameras.recording import load_recording, load_untracked
-    from streamreid.cameras.rows import start_seconds
+    from streamreid.cameras.times import start_seconds
     from streamreid.identity.engine import Engine
     from streamreid.replay import render as rendering
     from streamreid.replay.output import OutputFolder
@@ -92,7 +92,9 @@ def replay(
         with ExitStack() as stack:
             pool = None
             if ray is not None:
-                cluster = stack.enter_context(closing(registry.load("clusters", "ray")(ray)))
+                from streamreid_plugins.cluster import connect
+
+                cluster = stack.enter_context(closing(connect(ray)))
                 pool = cluster.pool(settings.features, model, len(given))
             began = time.perf_counter()
             if untracked:

@@ -43,23 +43,23 @@ def run_demo(out: Path, web: int | None = None) -> None:
         with numba_events.install_listener("numba:compile", _CompileNotice()):
             settings = ServiceSettings(address="tcp://127.0.0.1:0", save=False, web=web)
             server = stack.enter_context(Server(Config(settings)))
-        site = _Site(server.address, stack)
+        peers = _Peers(server.address, stack)
         _say(f"listening on {server.address}")
         shots = scene.shots()
         if web is not None:
             _say(f"console at {server.console_url}\nIt runs until you press Ctrl-C.")
             shots = in_real_time(shots)
         _say("")
-        finished = _play_and_report(site, takewhile(lambda shot: shot.timestamp < SECONDS, shots), out / "demo.png")
-        _report_visits(site.clients[CAMERAS[0]], out / "report.html")
+        finished = _play_and_report(peers, takewhile(lambda shot: shot.timestamp < SECONDS, shots), out / "demo.png")
+        _report_visits(peers.clients[CAMERAS[0]], out / "report.html")
         if finished and web is not None:
             _say(f"\nThe scene goes on at {server.console_url}\n")
             for shot in shots:
-                site.clients[shot.camera].update(shot.camera, shot.image, shot.boxes, shot.track_ids, shot.timestamp)
-                site.follow()
+                peers.clients[shot.camera].update(shot.camera, shot.image, shot.boxes, shot.track_ids, shot.timestamp)
+                peers.follow()
 
 
-class _Site:
+class _Peers:
     """The service's peers: a client for each camera, and a subscriber that prints what it hears."""
 
     def __init__(self, address: str, stack: ExitStack) -> None:
@@ -80,17 +80,17 @@ class _Site:
         return events
 
 
-def _play_and_report(site: _Site, shots: Iterable[Shot], picture: Path) -> bool:
+def _play_and_report(peers: _Peers, shots: Iterable[Shot], picture: Path) -> bool:
     """False if it was interrupted; what had been played by then is still reported."""
     score, album, finished = Score(), Album(), False
     with suppress(KeyboardInterrupt):
         for shot in shots:
-            client = site.clients[shot.camera]
+            client = peers.clients[shot.camera]
             decisions = client.update(shot.camera, shot.image, shot.boxes, shot.track_ids, shot.timestamp)
             album.add(shot, decisions)
             score.add(shot, decisions, client.timing)
-            score.revise(site.follow())
-        score.revise(site.follow(until=site.clients[CAMERAS[0]].snapshot().seq))
+            score.revise(peers.follow())
+        score.revise(peers.follow(until=peers.clients[CAMERAS[0]].snapshot().seq))
         finished = True
     if identities := score.identities():
         _say(f"\n{score.summary()}")

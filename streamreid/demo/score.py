@@ -13,7 +13,7 @@ from streamreid.service.client import FrameTiming
 from streamreid.synthetic.scene import Shot
 
 
-class _Box(NamedTuple):
+class _ScoredBox(NamedTuple):
     frame: int
     """Counted within its camera."""
     place: int
@@ -27,7 +27,7 @@ class _Box(NamedTuple):
 class Score:
     def __init__(self) -> None:
         self._history = History()
-        self._boxes: dict[str, list[_Box]] = defaultdict(list)
+        self._boxes: dict[str, list[_ScoredBox]] = defaultdict(list)
         self._frames: Counter[str] = Counter()
         self._timings: list[FrameTiming] = []
         self._seconds = 0.0
@@ -41,7 +41,9 @@ class Score:
             self._timings.append(timing)
         for place, (left, top, right, bottom) in enumerate(shot.boxes.tolist()):
             rectangle = left, top, right - left, bottom - top
-            box = _Box(frame, place, shot.track_ids[place], shot.people[place], decisions[place].identity, rectangle)
+            box = _ScoredBox(
+                frame, place, shot.track_ids[place], shot.people[place], decisions[place].identity, rectangle
+            )
             self._boxes[shot.camera].append(box)
 
     def revise(self, events: Iterable[Event]) -> None:

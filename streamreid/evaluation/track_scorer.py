@@ -1,4 +1,8 @@
-"""The product's own scoring, for whole tracks that are all at hand."""
+"""Scores whole tracks against each other by appearance alone, for the open-set protocol.
+
+It uses the engine's colour correction, extractors and metric. It does not use the engine's odds, which also weigh time
+and place: a crop set has neither. A track is the plain mean of its crops, and a match is its similarity plus its lead.
+"""
 
 import numpy as np
 
@@ -9,7 +13,7 @@ from streamreid.identity.tuning import Tuning
 
 
 class TrackScorer:
-    """Learns tone, means and metric from all tracks, without labels, as an engine that had watched them would."""
+    """Learns tone, means and metric from all the tracks at once, without labels."""
 
     def __init__(self, describer: Describer, tracks: list[tuple[str, np.ndarray]]) -> None:
         tones = {camera: tone.Tone() for camera, _ in tracks}

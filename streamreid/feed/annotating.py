@@ -4,7 +4,7 @@ import numpy as np
 
 from streamreid.cameras.geometry import resized
 from streamreid.drawing.boxes import draw_identities
-from streamreid.feed.sender import Result
+from streamreid.feed.results import Result
 from streamreid.inputs.lazy_image import LazyImage
 
 

@@ -9,18 +9,20 @@ from pathlib import Path
 
 from streamreid import registry
 from streamreid.cameras.passwords import secrets_in
-from streamreid.cameras.rows import start_seconds
 from streamreid.cameras.timeline import Timeline
+from streamreid.cameras.times import start_seconds
 from streamreid.cameras.tracking import Tracking
 from streamreid.cameras.video import open_video
 from streamreid.errors import StreamReidError
+from streamreid.feed.connecting import connect
 from streamreid.feed.frame import Frame
 from streamreid.feed.joining import POLL, Joiner
-from streamreid.feed.live import LiveFrames, connect
+from streamreid.feed.live import LiveFrames
 from streamreid.feed.piped import PipedRows
 from streamreid.feed.recorded import RecordedFrames
 from streamreid.feed.reporter import Reporter, ReportState
-from streamreid.feed.sender import Result, Sender, Sink
+from streamreid.feed.results import Result, Sink
+from streamreid.feed.sender import Sender
 from streamreid.feed.settings import DEFAULT_TRACKER, CameraSettings
 from streamreid.feed.video_recorder import VideoRecorder
 from streamreid.models import detector_file

@@ -2,7 +2,7 @@
 
 from streamreid.cameras.alignment import Alignment
 from streamreid.cameras.geometry import Geometry, Size
-from streamreid.cameras.rows import check_boxes_fit, check_one_sensor
+from streamreid.cameras.row_checks import check_boxes_fit, check_one_sensor
 from streamreid.feed.frame import Frame
 from streamreid.tracks import Row
 

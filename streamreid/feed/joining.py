@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 
 from streamreid.cameras.geometry import Geometry
-from streamreid.cameras.rows import EPOCH_TIMES
 from streamreid.cameras.stride import Stride
+from streamreid.cameras.times import EPOCH_TIMES
 from streamreid.errors import InputError
 from streamreid.feed.checks import SAMPLE, RowChecks
 from streamreid.feed.frame import Frame
@@ -18,14 +18,14 @@ from streamreid.feed.sender import Sender
 from streamreid.inputs.lazy_image import PackedImage
 from streamreid.tracks import Row
 
-POLL = 0.05  # seconds that any wait lasts before the loop looks round
+POLL = 0.05  # seconds that any wait lasts, so that the loop soon notices a stop
 
 _MOST_BEHIND = 1.0  # seconds that live rows wait for their turn before they are shed
 # Work in frames of 1080p. The first is what may be decoded while the service waits for its crops. The second is what
 # may pile up while nobody is in view: more saves decoding where key frames are rare, and delays the first decision.
 _PROMPT_BACKLOG, _QUIET_BACKLOG = 60, 300
 _CROP_WAIT = 0.11  # seconds
-_QUIET_AFTER, _QUIET_POLL = 5.0, 0.2  # seconds without rows, and between looks round from then on
+_QUIET_AFTER, _QUIET_POLL = 5.0, 0.2  # seconds without rows, and the longest wait from then on
 _EMPTY_SECONDS = 0.2  # spent on a live camera's empty frames at a time
 _WARN_AFTER = 3.0  # seconds
 _PREVIEW_AFTER = 1.0  # seconds without rows
@@ -97,7 +97,7 @@ class Joiner:
         if self._is_too_late(max(group.arrived, frame.timestamp)):
             self._sender.give_up(rows, "shed", "the service, or what reads the output, is slower than the camera")
             return
-        if crops := not self._can_spare(frame):
+        if crops := not self._crops_can_wait(frame):
             self._offered = frame.timestamp
             self._catch_up(frame, _PROMPT_BACKLOG)
         self._checks.check_boxes(frame, rows)
@@ -107,15 +107,15 @@ class Joiner:
         self._last_decided = time.monotonic()
 
     def _is_too_late(self, ready: float) -> bool:
-        """Whether live rows that have waited since `ready` are to be shed. Catching up is not held against them."""
+        """Whether live rows that have waited since `ready` are to be shed. Time spent decoding is excused."""
         if not isinstance(self._frames, LiveFrames):
             return False
         if (waited := time.time() - ready) < _MOST_BEHIND / 4:
             self._frames.grace = 0.0
         return waited > _MOST_BEHIND + self._frames.grace
 
-    def _can_spare(self, frame: Frame) -> bool:
-        """Whether crops had better wait a moment, for a live picture that has to be decoded anyway."""
+    def _crops_can_wait(self, frame: Frame) -> bool:
+        """Whether to take this live frame's crops from a later picture, which has to be decoded anyway."""
         recent = self._live and 0 < frame.timestamp - self._offered < _CROP_WAIT
         return recent and isinstance(frame.image, PackedImage) and frame.image.avoidable
 
@@ -138,7 +138,7 @@ class Joiner:
             self._catch_up(oldest, _QUIET_BACKLOG)
         elif awaited:  # only later rows prove a recording's frames empty
             self._report_empty(oldest, self._frames.passed_before(awaited.rows[0], awaited.first_frame))
-        self._sender.beat(oldest)
+        self._sender.heartbeat(oldest)
 
     def _show_newest(self, frames: LiveFrames) -> None:
         newest = frames.latest(self._previewed, 0)

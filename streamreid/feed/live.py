@@ -8,8 +8,9 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import closing
 
-from streamreid.cameras.rows import EPOCH_TIMES, time_of
-from streamreid.cameras.video import current_image, nearest
+from streamreid.cameras.times import EPOCH_TIMES, nearest, time_of
+from streamreid.cameras.video import current_image
+from streamreid.feed.connecting import FIRST_WAIT, LONGEST_WAIT, connect, longer_wait, unreported
 from streamreid.feed.frame import Frame
 from streamreid.feed.reporter import ReportState
 from streamreid.feed.stream_clock import StreamClock
@@ -19,44 +20,11 @@ from streamreid.text import printable
 from streamreid.tracks import Row
 
 _log = logging.getLogger("streamreid")
-_FIRST_WAIT, _LONGEST_WAIT = 0.25, 8.0  # seconds between tries to reach a camera
 _DECODED_BYTES = 2 * 2**30  # of a source that gives only decoded pictures
 _PACKED_BYTES, _PACKED_SECONDS = 48_000_000, 3.0  # a longer buffer gets more, in proportion
 _MATCH_SECONDS = 0.25  # the most that a row's time may differ from its frame's, unless frames are further apart
 _PASSED_KEPT = 1000
-_LOST = 2.0  # seconds without a frame, after which the camera is no longer vouched for
-
-
-def _unreported(*_: object) -> None:
-    pass
-
-
-def connect(
-    name: str,
-    open_source: Callable[[], Video],
-    stop: threading.Event,
-    wait: float = 0.0,
-    report: ReportState = _unreported,
-) -> Video | None:
-    """Try until the camera answers, after `wait` seconds and then ever longer. None once stopped."""
-    failed = False
-    while not stop.wait(wait):
-        try:
-            video = open_source()
-        except Unreachable as error:
-            report("failing", str(error))
-            if not failed:
-                _log.warning("%s: %s; trying again until it answers", printable(name), error)
-            failed, wait = True, _longer(wait)
-        else:
-            if failed:
-                _log.warning("%s: connected", printable(name))
-            return video
-    return None
-
-
-def _longer(wait: float) -> float:
-    return min(max(2 * wait, _FIRST_WAIT), _LONGEST_WAIT)
+_LOST = 2.0  # seconds without a frame, after which the camera counts as lost
 
 
 class LiveFrames:
@@ -68,7 +36,7 @@ class LiveFrames:
         video: Video,
         reopen: Callable[[], Video],
         seconds: float,
-        report: ReportState = _unreported,
+        report: ReportState = unreported,
         on_passed: Callable[[Frame], None] | None = None,
     ) -> None:
         """Frames are kept for `seconds`. `on_passed` is given each one as it leaves the buffer, on any thread."""
@@ -97,7 +65,7 @@ class LiveFrames:
             return self._frames[0] if self._frames and time.monotonic() - self._heard < _LOST else None
 
     def restart(self, row: Row, first_frame: int, captured: float) -> None:
-        """Count anew, taking the row for one of the frame that came at `captured`, or else of the next."""
+        """Follow a tracker that counts anew: `row` belongs to the first frame that came at or after `captured`."""
         with self._changed:
             soonest = captured - 0.5 / self.fps
             number = next((frame.number for frame in self._frames if frame.timestamp >= soonest), self.count)
@@ -110,7 +78,7 @@ class LiveFrames:
             return self._frames[-1] if self._wait(lambda: self.count > after + 1, timeout) else None
 
     def has_reached(self, row: Row, first_frame: int, timeout: float) -> bool:
-        """Whether it can be told, within `timeout`, which frame is the row's."""
+        """Whether the row's frame has come, or never will. Waits up to `timeout` for it."""
         with self._changed:
             if time.monotonic() - self._heard > self._seconds and not self._error:  # the camera is lost
                 return True
@@ -158,7 +126,7 @@ class LiveFrames:
 
     def close(self) -> None:
         self._stop.set()
-        self._thread.join(_LONGEST_WAIT)  # a decoder that is still running as Python exits can abort it
+        self._thread.join(LONGEST_WAIT)  # a decoder that is still running as Python exits can abort it
 
     def _number(self, row: Row, first_frame: int) -> int:
         return self._origin + (row.frame or 0) - first_frame
@@ -201,7 +169,7 @@ class LiveFrames:
                         self._report("stalled", "the stream ended or fell silent")
                     elif not frames and not self._stop.is_set():
                         self._report("failing", "the stream opens, but gives no picture")
-                wait = _FIRST_WAIT if frames else _longer(wait)
+                wait = FIRST_WAIT if frames else longer_wait(wait)
                 video = connect(self._name, self._reopen, self._stop, wait, self._report)
         except Exception as error:
             self._error = error

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 from streamreid import limits
 from streamreid.decisions import Decision, TrackId
-from streamreid.feed.sender import Result
+from streamreid.feed.results import Result
 from streamreid.text import csv_cell, printable, verdict
 from streamreid.tracks import Row, mot_line
 

@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from streamreid.cameras.rows import RowReader, time_of
+from streamreid.cameras.rows import RowReader
+from streamreid.cameras.times import time_of
 from streamreid.errors import InputError
 from streamreid.feed.restarts import Restarts
 from streamreid.feed.settings import CameraSettings
@@ -88,7 +89,7 @@ class PipedRows:
             return self._ended and not self._order and not self._error
 
     def end_if_quiet(self, seconds: float) -> None:
-        """Stop following a file that has been taken whole, and quiet for `seconds` and longer than is its habit."""
+        """Stop following a file once it has not grown for `seconds`, and for three times its longest pause."""
         with self._changed:
             patience = max(seconds, 3 * self._longest_pause) if seconds else 0
             if self._tail.endless and not self._order and self._quiet() >= patience:

@@ -3,7 +3,7 @@
 import math
 import time
 
-from streamreid.cameras.rows import EPOCH_TIMES
+from streamreid.cameras.times import EPOCH_TIMES
 from streamreid.decisions import TrackId
 from streamreid.tracks import Row
 

@@ -42,7 +42,7 @@ def run_feeds(cameras: Mapping[str, CameraSettings], address: str, key: KeyPath,
         output = Output(stack.enter_context(masked_output(secrets)), form, stop.set)
         feeds = [CameraFeed(name, camera, address, key, [output], viewer) for name, camera in cameras.items()]
         for number in (signal.SIGINT, signal.SIGTERM):
-            stack.callback(signal.signal, number, signal.signal(number, lambda *_: _stop_once(stop)))
+            stack.callback(signal.signal, number, signal.signal(number, lambda *_: _stop_gently(stop)))
         threads = [threading.Thread(target=run, args=(feed,), name=feed.name, daemon=True) for feed in feeds]
         for thread in threads:
             thread.start()
@@ -71,7 +71,7 @@ def run_logged(feed: CameraFeed, stop: threading.Event) -> bool:
     return True
 
 
-def _stop_once(stop: threading.Event) -> None:
+def _stop_gently(stop: threading.Event) -> None:
     """A second signal ends the process at once, without waiting for a camera that hangs."""
     stop.set()
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -7,39 +7,22 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from contextlib import suppress
 from statistics import median
-from typing import NamedTuple, Protocol
 
 from streamreid.cameras.geometry import Size, resized
-from streamreid.cameras.rows import check_frame_rows
+from streamreid.cameras.row_checks import check_frame_rows
 from streamreid.cameras.tracking import Tracking
 from streamreid.decisions import Decision, TrackId
 from streamreid.errors import InputError, StreamReidError
 from streamreid.feed.frame import Frame
+from streamreid.feed.results import Result, Sink
 from streamreid.inputs.lazy_image import Undecodable
 from streamreid.service.client import Client
 from streamreid.service.logs import QuietLog
 from streamreid.text import printable
 from streamreid.tracks import Row, tracks_of
 
-_BEAT = 2.0  # seconds without a frame, after which the last is repeated; at 5 the service calls a camera silent
+_HEARTBEAT = 2.0  # seconds without a frame, after which the last is repeated; at 5 the service calls a camera silent
 _STAY = 5.0  # seconds for which people stay in view when their tracker says no more
-
-
-class Result(NamedTuple):
-    camera: str
-    frame: Frame | None
-    """None for rows that met no frame."""
-    rows: Sequence[Row]
-    decisions: Sequence[Decision | None]
-    """One for each row, or None where there is none."""
-    track_size: Size | None = None
-    """Of the picture that the rows' boxes are in, if that is not the frame."""
-    unread: bool = False
-    """Whether the frame's pixels were passed over, so that showing it would cost more than showing the next."""
-
-
-class Sink(Protocol):
-    def __call__(self, result: Result, /) -> None: ...
 
 
 class Sender:
@@ -53,7 +36,7 @@ class Sender:
         self._sent: dict[TrackId | None, Row] = {}
         self._in_view: list[Row] = []
         self._timestamp, self._step = -math.inf, 0.0
-        self._news = self._spoke = time.monotonic()
+        self._last_tracked = self._last_sent = time.monotonic()
         self._lags: deque[float] = deque(maxlen=1000)
         self._log = QuietLog()
 
@@ -102,22 +85,23 @@ class Sender:
         """Report frames `like` this one in which the tracker saw nobody, for at most `seconds`."""
         deadline = time.monotonic() + seconds
         for timestamp in timestamps:
-            if timestamp != self._timestamp:  # or `beat` has sent it
-                self._tell(like, [], timestamp)
+            if timestamp != self._timestamp:  # or `heartbeat` has sent it
+                self._update_or_warn(like, [], timestamp)
                 if not self._client.timing or time.monotonic() > deadline:
                     return
 
-    def beat(self, oldest: Frame) -> None:
+    def heartbeat(self, oldest: Frame) -> None:
         """While frames wait for the tracker, show the service that the camera is well, without moving its clock."""
-        now, news = time.monotonic(), self._news
-        if now - self._spoke < _BEAT or self._step > _STAY:  # so sparse a camera's tracks would time out
+        now, last_tracked = time.monotonic(), self._last_tracked
+        if now - self._last_sent < _HEARTBEAT or self._step > _STAY:  # a camera that slow would lose its tracks
             return
-        if self._in_view and now - news > _STAY:
+        if self._in_view and now - last_tracked > _STAY:
             self._in_view = []
             self.end()
         step, timestamp = self._step, oldest.timestamp if self._timestamp == -math.inf else self._timestamp
-        self._tell(self._frame or oldest, self._in_view, timestamp)  # a crop may be cut, so rows keep their picture
-        self._news, self._step = news, step
+        # The service may ask for a crop, so the rows go with the picture that they were drawn on.
+        self._update_or_warn(self._frame or oldest, self._in_view, timestamp)
+        self._last_tracked, self._step = last_tracked, step
 
     def end(self) -> None:
         if self._client.timing:
@@ -131,7 +115,7 @@ class Sender:
             return f"the service at {address} never answered: is `streamreid serve` running?"
         if self._last_unanswered:
             try:
-                self._client.wait_ready(_BEAT)
+                self._client.wait_ready(_HEARTBEAT)
             except StreamReidError:
                 return f"the service at {address} stopped answering, and {lost['unanswered']:,} rows got no decision"
         if sum(lost.values()) > decided:
@@ -145,7 +129,7 @@ class Sender:
         lag = f"; median lag {1000 * median(self._lags):,.0f} ms" if self._lags else ""
         return f"{printable(self._camera)}: {frames:,} frames, {reconnects:,} reconnects; rows: {rows}{lag}"
 
-    def _tell(self, frame: Frame, rows: list[Row], timestamp: float) -> None:
+    def _update_or_warn(self, frame: Frame, rows: list[Row], timestamp: float) -> None:
         try:
             self._update(frame, rows, timestamp)
         except InputError as error:
@@ -156,7 +140,7 @@ class Sender:
     def _update(self, frame: Frame, rows: list[Row], timestamp: float, crops: bool = True) -> list[Decision]:
         self._step = timestamp - self._timestamp if self._timestamp > -math.inf else 0.0
         self._in_view, self._timestamp = rows, timestamp
-        self._news = self._spoke = time.monotonic()
+        self._last_tracked = self._last_sent = time.monotonic()
         boxes, track_ids = tracks_of(resized(row, self._track_size, frame.size) for row in rows)
         run = f"{self._session}.{self._run}"
         return self._client.update(

@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from streamreid.cameras.records import list_files, read_records, split_records
+from streamreid.cameras.folders import list_files
+from streamreid.cameras.records import read_records, split_records
 from streamreid.errors import InputError
 from streamreid.feed.settings import STANDARD_INPUT
 from streamreid.tracks import Record
@@ -21,8 +22,8 @@ _POLL = 0.01  # seconds between looks at a file
 _QUIET_AFTER, _QUIET_POLL = 5.0, 0.1  # seconds for which it has not grown, and between looks from then on
 _FOLDER_POLL = 0.05
 _ENDS_JSON = (b"}", b"]")  # what is complete must not wait for a newline
-_LAST_BYTES = 4096  # bytes
-_LINE_PAUSE = 1.0  # seconds
+_LAST_BYTES = 4096
+_LINE_PAUSE = 1.0  # seconds after which a last line without a newline is taken as complete
 _APPEAR = 10.0  # seconds for which a tracker that starts alongside may take to create its file
 
 
@@ -85,9 +86,8 @@ class Tail:
         while not (chunk := os.read(descriptor, size)):
             if self._last_bytes.endswith(_ENDS_JSON):
                 return b"\n"
-            if self._as_found and _looks_whole(
-                self._last_bytes
-            ):  # probably a finished file that lacks its last newline
+            if self._as_found and _looks_whole(self._last_bytes):
+                # Probably a finished file that lacks its last newline.
                 if abs(time.time() - os.fstat(descriptor).st_mtime) > _LINE_PAUSE:
                     return b"\n"
             else:

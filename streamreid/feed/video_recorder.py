@@ -12,7 +12,7 @@ from streamreid.cameras.stride import Stride
 from streamreid.errors import StreamReidError
 from streamreid.feed.annotating import annotated
 from streamreid.feed.frame import Frame
-from streamreid.feed.sender import Result
+from streamreid.feed.results import Result
 from streamreid.feed.video_file import VideoFile
 from streamreid.inputs.lazy_image import Undecodable
 
@@ -24,7 +24,7 @@ class VideoRecorder:
     """A sink that encodes on a thread of its own. Any thread may call it."""
 
     def __init__(self, path: Path, fps: float, piped: bool, live: bool, buffer: float) -> None:
-        """The `buffer` seconds of frames that wait for a piped tracker all pass at once when it finds someone."""
+        """The queue has room for `buffer` seconds of frames, which come at once when a piped tracker finds someone."""
         self._path = path
         try:
             self._file = VideoFile(path, fps)

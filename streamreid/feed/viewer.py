@@ -8,7 +8,7 @@ import cv2
 
 from streamreid.errors import InputError
 from streamreid.feed.annotating import annotated
-from streamreid.feed.sender import Result
+from streamreid.feed.results import Result
 from streamreid.inputs.lazy_image import Undecodable
 from streamreid.text import printable
 

@@ -12,7 +12,7 @@ from streamreid.feed.settings import STANDARD_INPUT
 from streamreid.run.orders import Orders
 from streamreid.text import printable
 
-_PICTURE_WAIT = 0.5  # seconds, for each of a picture's turn and its answer
+_PICTURE_WAIT = 0.5  # seconds to wait for the pipe, and again for the picture
 
 
 class CameraProcess:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from streamreid.errors import InputError
 from streamreid.feed.settings import CameraSettings, choose_cameras, with_detector_file
 from streamreid.models import DEFAULT_DETECTOR, MOTION
-from streamreid.run.sources import name_sources
+from streamreid.run.naming import name_sources
 from streamreid.service.config import camera_names
 from streamreid.settings import read_integrations
 

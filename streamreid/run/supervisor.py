@@ -22,14 +22,14 @@ from streamreid.text import printable
 
 _log = logging.getLogger("streamreid")
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 30.0  # seconds before a restart
-_SOUND = 60.0  # seconds after which a process has proved itself, and is restarted at once again
+_STABLE = 60.0  # seconds of running, after which a process's next restart has the first wait again
 # Seconds for which a camera may be stalled. A process that has merely lost its stream says "failing" well before.
 _HUNG = 60.0
 _STOP = 8.0  # seconds that the cameras get to end their tracks and recordings: a read gives up after 5
 
 
 @dataclass
-class _Camera:
+class _Supervised:
     name: str
     settings: CameraSettings
     process: CameraProcess | None = None
@@ -44,7 +44,7 @@ class Supervisor:
     """Any thread may call `picture`. The rest is for one thread, which must outlive the cameras."""
 
     def __init__(self, cameras: Mapping[str, CameraSettings]) -> None:
-        self._cameras = {name: _Camera(name, settings) for name, settings in cameras.items()}
+        self._cameras = {name: _Supervised(name, settings) for name, settings in cameras.items()}
         self._threads = max(1, cores() // max(1, len(cameras)))
 
     @property
@@ -67,7 +67,7 @@ class Supervisor:
             if camera.name in stats:
                 self._watch(camera, stats[camera.name], server)
             if camera.process and (status := camera.process.status()) is not None:
-                self._bury(camera, status, server)
+                self._on_exit(camera, status, server)
             if not camera.process and time.monotonic() >= camera.due:
                 self._start(camera, server)
 
@@ -79,7 +79,7 @@ class Supervisor:
         for process in processes:
             process.close(deadline)
 
-    def _start(self, camera: _Camera, server: Server) -> None:
+    def _start(self, camera: _Supervised, server: Server) -> None:
         address = from_this_machine(server.address)
         orders = Orders(camera.name, _dated(camera.settings), address, server.camera_key, self._threads)
         try:
@@ -87,7 +87,7 @@ class Supervisor:
         except OSError as error:
             self._crashed(camera, f"its process cannot be started: {error.strerror}", server)
 
-    def _watch(self, camera: _Camera, stats: CameraStats, server: Server) -> None:
+    def _watch(self, camera: _Supervised, stats: CameraStats, server: Server) -> None:
         if stats.state == "live" != camera.state:
             _log.info("%s: live", printable(camera.name))
         camera.state = stats.state
@@ -95,37 +95,37 @@ class Supervisor:
         if stats.state == "stalled" and min(stats.silent, age) > _HUNG:
             self._crashed(camera, f"its process sent nothing for {_HUNG:g} seconds", server)
 
-    def _bury(self, camera: _Camera, status: int, server: Server) -> None:
+    def _on_exit(self, camera: _Supervised, status: int, server: Server) -> None:
         if status in (Exit.ENDED, Exit.FAILED):
             self._end(camera)
             camera.due = math.inf
             if status == Exit.ENDED:
-                _tell(server, camera, "ended")  # in case the process could not
+                _report(server, camera, "ended")  # in case the process could not
         elif status == Exit.RETRY:
             self._restart_later(camera)
         else:
             how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
             self._crashed(camera, f"its process {how}", server)
 
-    def _crashed(self, camera: _Camera, cause: str, server: Server) -> None:
+    def _crashed(self, camera: _Supervised, cause: str, server: Server) -> None:
         self._restart_later(camera)
         _log.warning("%s: %s; starting it again in %g s", printable(camera.name), cause, camera.wait)
-        _tell(server, camera, "failing", cause)
+        _report(server, camera, "failing", cause)
 
-    def _restart_later(self, camera: _Camera) -> None:
+    def _restart_later(self, camera: _Supervised) -> None:
         now = time.monotonic()
-        proved = camera.process is not None and now - camera.process.started > _SOUND
+        proved = camera.process is not None and now - camera.process.started > _STABLE
         camera.wait = _FIRST_WAIT if proved else min(max(2 * camera.wait, _FIRST_WAIT), _LONGEST_WAIT)
         camera.due = now + camera.wait
         self._end(camera)
 
-    def _end(self, camera: _Camera) -> None:
+    def _end(self, camera: _Supervised) -> None:
         process, camera.process = camera.process, None
         if process:
             process.close()
 
 
-def _tell(server: Server, camera: _Camera, state: FeedState, cause: str | None = None) -> None:
+def _report(server: Server, camera: _Supervised, state: FeedState, cause: str | None = None) -> None:
     with suppress(StreamReidError):
         server.view.set_state(camera.name, state, cause)
 

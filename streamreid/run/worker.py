@@ -11,42 +11,15 @@ from multiprocessing.connection import Connection
 import cv2
 
 from streamreid.cameras.passwords import secrets_in
-from streamreid.feed.annotating import annotated
 from streamreid.feed.camera import CameraFeed
 from streamreid.feed.masking import masked_output
 from streamreid.feed.run import run_logged, start_logging
-from streamreid.feed.sender import Result
-from streamreid.inputs.lazy_image import Undecodable
 from streamreid.run.orders import Exit, Orders
+from streamreid.run.picture import LatestPicture
 from streamreid.service.logs import DATED
 from streamreid.signals import stop_on_signal
 
-_WIDEST, _QUALITY = 1280, 80  # of a picture
 _PR_SET_PDEATHSIG = 1
-
-
-class LatestPicture:
-    """A sink that only keeps the newest result. Nothing is drawn or encoded until someone asks."""
-
-    def __init__(self) -> None:
-        self._newest: Result | None = None
-        self._encoded: tuple[Result | None, bytes] = None, b""
-
-    def __call__(self, result: Result) -> None:
-        if result.frame and not result.unread:
-            self._newest = result
-
-    def jpeg(self) -> bytes:
-        """Empty before the first frame, and for a damaged one."""
-        if (result := self._newest) and result is not self._encoded[0]:
-            try:
-                image = annotated(result)
-            except Undecodable:
-                return b""
-            if (scale := _WIDEST / image.shape[1]) < 1:
-                image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-            self._encoded = result, cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()
-        return self._encoded[1]
 
 
 def main(parent: Connection) -> Exit:

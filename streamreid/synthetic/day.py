@@ -19,7 +19,7 @@ _PLAIN, _LOST, _SWAPPED = 0.25, 0.4, 0.15  # shares of the people, of their pass
 _OWN, _LIGHT, _HIDDEN = 0.6, 0.9, 0.55
 
 
-class Box(NamedTuple):
+class Sighting(NamedTuple):
     track: int
     person: int
     left: float
@@ -27,7 +27,7 @@ class Box(NamedTuple):
     embedding: np.ndarray
 
 
-Day = dict[tuple[int, int], list[Box]]
+Day = dict[tuple[int, int], list[Sighting]]
 """By frame and camera."""
 
 
@@ -49,7 +49,7 @@ def generate(seed: int = 0, people: int = PEOPLE, seconds: int = _SECONDS) -> Da
             later = step >= PASS_FRAMES // 2
             embedding = casts[camera] + (seen if later else 1) * look + rng.standard_normal(_POSES) @ poses + noise()
             left = 400 + heading * 40 * (step - (PASS_FRAMES - 1) / 2)
-            frames[start + step, camera].append(Box(ids[later], person, left, top, embedding))
+            frames[start + step, camera].append(Sighting(ids[later], person, left, top, embedding))
 
     for first in range(0, people, _PARTY):
         start = int(rng.integers(seconds * FPS))

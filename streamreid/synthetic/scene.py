@@ -35,7 +35,7 @@ class Shot(NamedTuple):
     """Who is really in each box, counted from 0."""
 
 
-class _Walker(NamedTuple):
+class _Figure(NamedTuple):
     box: tuple[float, float, float, float]
     track_id: int
     person: int
@@ -79,7 +79,7 @@ class Scene:
         inside = np.clip(np.reshape(boxes, (-1, 4)), 0, (WIDTH, HEIGHT) * 2)
         return Shot(camera, timestamp, image, inside, [w.track_id for w in tracked], [w.person for w in tracked])
 
-    def _walkers(self, camera: str, timestamp: float) -> Iterator[_Walker]:
+    def _walkers(self, camera: str, timestamp: float) -> Iterator[_Figure]:
         latest = int(timestamp / ROUND * self.people)
         for number in range(max(0, latest - self.people + 1), latest + 1):
             chance = random.Random(f"{self.seed} pass {number}")
@@ -95,7 +95,7 @@ class Scene:
             x = WIDTH / 2 + facing * (progress - 0.5) * (WIDTH + 120)
             phase = progress * WIDTH / (STRIDE * (entry + leaving) / 4) + chance.random()
             box = x - ASPECT * height / 2, feet - height, x + ASPECT * height / 2, feet
-            yield _Walker(box, number + 1, person, phase, facing)
+            yield _Figure(box, number + 1, person, phase, facing)
 
 
 def _shadow(image: np.ndarray, box: tuple[float, float, float, float]) -> None:

@@ -15,7 +15,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.camera_rig import write_recording
 from streamreid import Client
 from streamreid.bench import capacity
 from streamreid.bench.camera_cost import CameraCost
@@ -26,6 +25,7 @@ from streamreid.bench.run import measure
 from streamreid.bench.scheduled import STAGES
 from streamreid.bench.service import serving
 from streamreid.bench.site import Machine, size_site
+from streamreid.synthetic.crossing import write_recording
 from streamreid.synthetic.crowd import Crowd
 from streamreid.synthetic.figures import person_picture
 

@@ -6,7 +6,7 @@ import cv2
 import pytest
 
 from streamreid.cli.results import as_text
-from tests.evaluation.dressed_people import write_people
+from streamreid.synthetic.crop_set import write_people
 
 
 def evaluate(*arguments):

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamreid.errors import InputError
-from streamreid.evaluation import open_set
+from streamreid.evaluation import open_set, open_set_protocol
 from streamreid.evaluation.datasets import load_crops
 from streamreid.evaluation.open_set_rates import Curve, Rates
-from tests.evaluation.dressed_people import write_people
+from streamreid.synthetic.crop_set import write_people
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,7 @@ def test_the_curve_agrees_with_counting_at_every_threshold(seed):
 def test_splits_enrol_half_of_the_people_whom_every_camera_saw(tmp_path):
     write_people(tmp_path, people=9, cameras=3)
     (tmp_path / "4_c1_0.png").unlink()
-    protocol = open_set.Protocol(load_crops(tmp_path))
+    protocol = open_set_protocol.OpenSetProtocol(load_crops(tmp_path))
     assert (protocol.people, len(protocol.splits)) == (8, 30)
     for number, split in enumerate(protocol.splits):
         gallery, probes = ([protocol.tracks[index] for index in part] for part in (split.gallery, split.probes))
@@ -99,7 +99,7 @@ def test_unusable_input_is_refused_with_its_cause(tmp_path, crops, options, caus
 
 
 def test_a_set_too_large_for_bags_is_refused(people, monkeypatch):
-    monkeypatch.setattr(open_set, "MAX_DISTANCES", 1000)
+    monkeypatch.setattr(open_set_protocol, "MAX_DISTANCES", 1000)
     with pytest.raises(InputError, match="too large"):
         open_set.run(people, "rgb-histogram")
 

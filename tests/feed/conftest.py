@@ -1,8 +1,8 @@
 import pytest
 
-from benchmarks.camera_rig import write_recording
-from benchmarks.service_rig import Service
-from streamreid.cameras.sources import decoding, tape
+from streamreid.cameras.sources import decoding, seeking
+from streamreid.service.process import ServiceProcess
+from streamreid.synthetic.crossing import write_recording
 from tests.feed.support import FRAMES, Feed, WebCamera
 
 
@@ -15,7 +15,7 @@ def door(tmp_path_factory):
 @pytest.fixture(scope="session")
 def service(tmp_path_factory):
     """For tests that do not mind who is in the gallery."""
-    with Service(tmp_path_factory.mktemp("state")) as service:
+    with ServiceProcess(tmp_path_factory.mktemp("state")) as service:
         yield service
 
 
@@ -23,7 +23,7 @@ def service(tmp_path_factory):
 def taken(monkeypatch):
     """The serial number of each packet that reaches a decoder in this process."""
     serials, padded = [], decoding.padded  # which keeps its own, for the trial of a first frame
-    monkeypatch.setattr(tape, "padded", lambda data, serial: serials.append(serial) or padded(data, serial))
+    monkeypatch.setattr(seeking, "padded", lambda data, serial: serials.append(serial) or padded(data, serial))
     return serials
 
 

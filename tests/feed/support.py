@@ -11,10 +11,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import cv2
 import pytest
 
-from benchmarks.camera_rig import FPS, scene
 from streamreid.feed.camera import CameraFeed
 from streamreid.feed.live import LiveFrames
 from streamreid.feed.settings import CameraSettings
+from streamreid.synthetic.crossing import FPS, scene
 from tests.service.support import PATIENT, eventually
 
 FRAMES = 100

@@ -8,8 +8,8 @@ import av
 import cv2
 import pytest
 
-from benchmarks.camera_rig import scene, write_recording
 from streamreid.cameras.video import open_video
+from streamreid.synthetic.crossing import scene, write_recording
 from tests.feed.support import needs
 
 

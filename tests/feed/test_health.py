@@ -7,13 +7,15 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.camera_rig import Relay, RtspCamera, mot_rows, number_of, scene
-from benchmarks.service_rig import Service
+from benchmarks.camera_rig import Relay, RtspCamera
 from streamreid import Client
 from streamreid.cameras.video import open_video
 from streamreid.feed import sender
+from streamreid.feed.connecting import connect
 from streamreid.feed.frame import Frame
-from streamreid.feed.live import LiveFrames, connect
+from streamreid.feed.live import LiveFrames
+from streamreid.service.process import ServiceProcess
+from streamreid.synthetic.crossing import mot_rows, number_of, scene
 from streamreid.tracks import Row
 from tests.feed.support import FRAMES, needs
 from tests.service.support import PATIENT, eventually
@@ -62,7 +64,7 @@ def test_a_camera_that_is_lost_does_fall_silent(feed, web_camera, listed):
 
 @pytest.mark.parametrize("answered", [12, FRAMES - 2])
 def test_it_fails_if_the_service_has_died_for_good(feed, door, tmp_path, answered):
-    with Service(tmp_path) as service:
+    with ServiceProcess(tmp_path) as service:
         arguments = ("--camera", "a", "--video", door[0], "--tracks", "-", "--output", "mot", "--fps", 100)
         run = feed(*arguments, address=service.address)
         run.write(rows := "".join(map(mot_rows, range(answered))))
@@ -119,7 +121,7 @@ def test_frames_that_were_held_up_keep_their_own_time(stalling):
 
 
 def test_rows_that_are_repeated_keep_their_picture_and_then_leave(service, monkeypatch):
-    monkeypatch.setattr(sender, "_BEAT", 0)
+    monkeypatch.setattr(sender, "_HEARTBEAT", 0)
     sent = []
 
     class Watched(Client):
@@ -133,5 +135,5 @@ def test_rows_that_are_repeated_keep_their_picture_and_then_leave(service, monke
         camera.decide(last, [Row(7, (10, 10, 58, 138))], 0)
         for stay in (600, 0):
             monkeypatch.setattr(sender, "_STAY", stay)
-            camera.beat(first)
+            camera.heartbeat(first)
     assert sent == [(20, [7], 120), (20, [7], 120), (20, [], 120)]

@@ -11,12 +11,12 @@ import av
 import numpy as np
 import pytest
 
-from benchmarks.camera_rig import write_recording
-from streamreid.cameras.sources import converting, tape, video
+from streamreid.cameras.sources import chains, converting, seeking, video
 from streamreid.cameras.sources.converting import Converter, DecodedImage
 from streamreid.cameras.sources.decoding import Pictures
 from streamreid.cameras.video import open_video
 from streamreid.inputs.lazy_image import PackedImage, Undecodable
+from streamreid.synthetic.crossing import write_recording
 from tests.feed.support import needs
 
 pytestmark = needs("ffmpeg")
@@ -152,7 +152,7 @@ def rewritten(source, target, change):
     with av.open(str(source)) as old, av.open(str(target), "w") as new:
         stream = new.add_stream_from_template(old.streams.video[0])
         for number, packet in enumerate(islice(old.demux(video=0), 70)):
-            copy = tape.padded(change(packet, number), packet.pts)
+            copy = seeking.padded(change(packet, number), packet.pts)
             copy.dts, copy.time_base, copy.is_keyframe = packet.dts, packet.time_base, packet.is_keyframe
             copy.stream = stream
             new.mux(copy)
@@ -202,10 +202,10 @@ def test_damage_shifts_no_other_picture(coded, tmp_path):
 
 def test_key_frames_that_are_too_far_apart_to_keep(coded, monkeypatch):
     path = coded("one key frame.mkv")
-    for module in (tape, video):
-        monkeypatch.setattr(module, "STRETCH_BYTES", path.stat().st_size // 2)
+    for module in (chains, video):
+        monkeypatch.setattr(module, "CHAIN_BYTES", path.stat().st_size // 2)
     images = lazy(path)
-    assert images[-1].earlier_bytes <= tape.STRETCH_BYTES
+    assert images[-1].earlier_bytes <= chains.CHAIN_BYTES
     assert_same(images, decoded(path), [69])
     with pytest.raises(Undecodable):
         np.asarray(images[3])

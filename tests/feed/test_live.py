@@ -10,11 +10,14 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.camera_rig import FPS, PASS, RtspCamera, free_port, mot_rows, number_of, scene
-from benchmarks.service_rig import Service
+from benchmarks.camera_rig import RtspCamera, free_port
 from streamreid.cameras.video import open_video
 from streamreid.drawing.boxes import colour_of
 from streamreid.feed import live
+from streamreid.feed.connecting import connect
+from streamreid.inputs.video import Unreachable
+from streamreid.service.process import ServiceProcess
+from streamreid.synthetic.crossing import FPS, PASS, mot_rows, number_of, scene
 from tests.feed.support import WebCamera, needs, piped_feed
 from tests.service.support import eventually
 
@@ -103,9 +106,9 @@ def test_tries_to_reach_a_camera_ever_more_slowly():
             return len(waits) == 9
 
     def refuse():
-        raise live.Unreachable("no answer")
+        raise Unreachable("no answer")
 
-    assert live.connect("a", refuse, Stop()) is None
+    assert connect("a", refuse, Stop()) is None
     assert waits == [0, 0.25, 0.5, 1, 2, 4, 8, 8, 8]
 
 
@@ -133,7 +136,7 @@ def test_people_keep_their_identities_when_the_rtsp_server_is_killed(feed, tmp_p
         sure = len(rows) > PASS and [row["status"] for row in latest.values()] == ["confirmed"] * 2
         return sure and (latest[False]["identity"], latest[True]["identity"])
 
-    with Service(tmp_path / "state") as service, RtspCamera(tmp_path) as camera:
+    with ServiceProcess(tmp_path / "state") as service, RtspCamera(tmp_path) as camera:
         run = feed("--camera", "door", "--video", camera.url, "--output", "jsonl", address=service.address)
         run.until(lambda: len(run.rows) > 3 * PASS)
         upper, lower = run.until(lambda: lanes(0))

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.camera_rig import FPS, RtspCamera, number_of, scene
+from benchmarks.camera_rig import RtspCamera
 from streamreid.cameras.sources.converting import Converter
 from streamreid.cameras.sources.tape import TapedImage
 from streamreid.cameras.video import open_video
@@ -16,7 +16,8 @@ from streamreid.feed import joining
 from streamreid.feed.camera import CameraFeed
 from streamreid.feed.settings import CameraSettings
 from streamreid.inputs.lazy_image import Undecodable
-from streamreid.run.worker import LatestPicture
+from streamreid.run.picture import LatestPicture
+from streamreid.synthetic.crossing import FPS, number_of, scene
 from tests.feed.support import needs, piped_feed, watch_frames
 from tests.service.support import eventually
 

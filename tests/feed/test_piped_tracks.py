@@ -10,9 +10,10 @@ import time
 
 import pytest
 
-from benchmarks.camera_rig import FPS, free_port, mot_rows, scene, write_recording
-from benchmarks.service_rig import Service
+from benchmarks.camera_rig import free_port
 from streamreid import Client
+from streamreid.service.process import ServiceProcess
+from streamreid.synthetic.crossing import FPS, mot_rows, scene, write_recording
 from tests.feed.support import FRAMES
 
 FAST = ("--fps", 100)
@@ -24,7 +25,7 @@ def decisions(feed):
 
 
 def test_a_tracker_a_second_late_gives_the_same_decisions(feed, door, tmp_path):
-    with Service(tmp_path / "a") as one, Service(tmp_path / "b") as other:
+    with ServiceProcess(tmp_path / "a") as one, ServiceProcess(tmp_path / "b") as other:
         feeds = [
             feed("--camera", "a", "--video", door[0], "--tracks", "-", *JSON, address=s.address) for s in (one, other)
         ]
@@ -177,7 +178,7 @@ def test_warns_of_a_tracker_that_sends_no_people(feed, web_camera):
 
 
 def test_goes_on_through_a_restart_of_the_service(feed, door, tmp_path):
-    with Service(tmp_path) as service:
+    with ServiceProcess(tmp_path) as service:
         run = feed("--camera", "door", "--video", door[0], "--tracks", "-", *JSON, *FAST, address=service.address)
         run.write("".join(map(mot_rows, range(48))))
         run.until(lambda: len(run.rows) == 76)

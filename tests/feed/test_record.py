@@ -5,11 +5,11 @@ import av
 import numpy as np
 import pytest
 
-from benchmarks.camera_rig import FPS, mot_rows, number_of, scene
 from streamreid import InputError
 from streamreid.drawing.boxes import colour_of
 from streamreid.feed.settings import choose_cameras
 from streamreid.feed.video_file import VideoFile
+from streamreid.synthetic.crossing import FPS, mot_rows, number_of, scene
 from tests.feed.support import FRAMES
 
 

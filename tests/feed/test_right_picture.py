@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.camera_rig import mot_rows, number_of, scene, write_recording
+from streamreid.synthetic.crossing import mot_rows, number_of, scene, write_recording
 from tests.feed.support import FRAMES, piped_feed
 from tests.replay.support import misread, table
 from tests.service.support import eventually

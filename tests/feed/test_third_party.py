@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.camera_rig import scene
+from streamreid.synthetic.crossing import scene
 from tests.feed.support import FRAMES
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "streamreid-example"

@@ -11,7 +11,7 @@ from streamreid.evaluation import cmc, trials
 from streamreid.evaluation.datasets import load_crops
 from streamreid.evaluation.ranking import Training
 from streamreid.features.extractor import load_extractor
-from tests.evaluation.dressed_people import write_people
+from streamreid.synthetic.crop_set import write_people
 
 pytest.importorskip("sklearn")
 from streamreid_plugins.importance.rankers import METHODS, LiuDistances

@@ -12,7 +12,7 @@ from streamreid.features.extractor import BagExtractor, load_extractor
 from streamreid_plugins.local_features import descriptors, gloh_basis
 from streamreid_plugins.local_features.detectors import DETECTORS
 from streamreid_plugins.local_features.log_polar import LogPolarGrid
-from streamreid_plugins.local_features.scale_space import Regions, ScaleSpace
+from streamreid_plugins.local_features.scale_space import Ellipses, ScaleSpace
 
 LOCAL = [f"local:{a}+{b}" for a, b in itertools.product(DETECTORS, descriptors.DESCRIPTORS)]
 PICTURES = [cv2.merge([gloh_basis.dead_leaves(seed, 140) // part for part in (1, 2, seed)]) for seed in (1, 2, 5)]
@@ -60,7 +60,7 @@ def test_a_patch_is_not_touched_by_its_neighbours_in_the_stack(descriptor):
 def test_patches_agree_with_scipy():
     space = ScaleSpace(gloh_basis.dead_leaves(4, 64))
     centre, shape = np.float32([5.3, 40.6]), np.float32([[2, 0], [0.7, 1.2]])
-    (patch,) = space.patches(Regions(centre[None], shape[None]), side=9, spacing=1.5, softness=0.1)
+    (patch,) = space.patches(Ellipses(centre[None], shape[None]), side=9, spacing=1.5, softness=0.1)
     x, y = centre[:, None] + shape @ np.mgrid[-4:5, -4:5][::-1].reshape(2, -1) * 1.5
     np.testing.assert_allclose(
         patch.ravel(), map_coordinates(space.octaves[0][0], [y, x], order=1, mode="nearest"), 1e-4

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.camera_rig import write_recording
+from streamreid.synthetic.crossing import write_recording
 
 
 @pytest.fixture(scope="session")

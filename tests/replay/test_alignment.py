@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.camera_rig import FPS, SIZE, scene
 from streamreid import InputError
 from streamreid.cameras.recording import load_recording
+from streamreid.synthetic.crossing import FPS, SIZE, scene
 from tests.replay.support import misread, replay, table
 
 

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.camera_rig import FPS, mot_rows, number_of, scene, write_recording
 from streamreid import InputError
 from streamreid.cameras.recording import load_recording
 from streamreid.cameras.video import Cursor, open_video
+from streamreid.synthetic.crossing import FPS, mot_rows, number_of, scene, write_recording
 from streamreid.tracks import ReadOptions
 from tests.replay.support import replay, table
 

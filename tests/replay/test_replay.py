@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.camera_rig import FPS, mot_rows, scene
 from streamreid import Decision, Engine, InputError
 from streamreid.cameras.recording import load_recording
 from streamreid.describing import Worker
 from streamreid.drawing.boxes import colour_of, draw_identities
 from streamreid.replay.output import file_stem
 from streamreid.replay.run import run_replay
+from streamreid.synthetic.crossing import FPS, mot_rows, scene
 from streamreid.tracks import tracks_of
 from tests.replay.support import replay, table
 

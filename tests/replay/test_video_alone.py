@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from benchmarks.camera_rig import PASS
 from streamreid import InputError
 from streamreid.cameras.tracking import Tracking
 from streamreid.evaluation.idf1 import idf1
+from streamreid.synthetic.crossing import PASS
 from tests.replay.support import replay, table
 
 pytest.importorskip("trackers")

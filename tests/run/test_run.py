@@ -7,10 +7,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from benchmarks.camera_rig import RtspCamera, free_port, scene
-from benchmarks.service_rig import Service
+from benchmarks.camera_rig import RtspCamera, free_port
 from streamreid import Client
 from streamreid.service.keys import update_keys
+from streamreid.service.process import ServiceProcess
+from streamreid.synthetic.crossing import scene
 from tests.feed.support import Feed, WebCamera, needs
 from tests.run.support import gone, states
 from tests.service.support import PATIENT, eventually
@@ -135,7 +136,7 @@ def test_serve_accounts_for_the_cameras_that_feed_brings_and_for_those_it_does_n
             f"[cameras.door]\nvideo = '{camera.url}'\ntracks = '-'\n"
             f"[cameras.dead]\nvideo = 'rtsp://me:hunter2@127.0.0.1:{free_port()}/token'\ntracks = 'none'\n"
         )
-        service = stack.enter_context(Service(tmp_path / "state", "--config", settings))
+        service = stack.enter_context(ServiceProcess(tmp_path / "state", "--config", settings))
         client = stack.enter_context(Client(service.address))
         assert list(states(client)) == ["door", "dead"]
         feed = Feed("--config", settings, "--address", service.address)

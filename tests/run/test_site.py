@@ -11,8 +11,8 @@ from streamreid.cli.run import run
 from streamreid.cli.serve import serve
 from streamreid.cli.service_options import find_service
 from streamreid.feed.settings import CameraSettings
+from streamreid.run.naming import name_sources
 from streamreid.run.site import choose_site
-from streamreid.run.sources import name_sources
 from streamreid.service.config import ServiceSettings, read_config
 
 

@@ -8,15 +8,16 @@ import numpy as np
 import psutil
 import pytest
 
-from benchmarks.camera_rig import mot_rows, scene
 from streamreid import Decision
 from streamreid.drawing.boxes import colour_of
 from streamreid.feed.frame import Frame
-from streamreid.feed.sender import Result
+from streamreid.feed.results import Result
 from streamreid.feed.settings import CameraSettings
-from streamreid.run import supervisor, worker
+from streamreid.run import picture as pictures
+from streamreid.run import supervisor
 from streamreid.service.config import Config, ServiceSettings
 from streamreid.service.server import Server
+from streamreid.synthetic.crossing import mot_rows, scene
 from streamreid.tracks import Row
 from tests.service.support import eventually
 
@@ -73,9 +74,9 @@ def test_a_camera_that_keeps_crashing_is_restarted_ever_more_slowly(site, monkey
 
 
 def test_a_picture_is_drawn_only_when_asked_for_and_once(monkeypatch):
-    drawn, draw = [], worker.annotated
-    monkeypatch.setattr(worker, "annotated", lambda result: drawn.append(result) or draw(result))
-    picture, image = worker.LatestPicture(), cv2.resize(scene(0)[0], (2560, 1440))
+    drawn, draw = [], pictures.annotated
+    monkeypatch.setattr(pictures, "annotated", lambda result: drawn.append(result) or draw(result))
+    picture, image = pictures.LatestPicture(), cv2.resize(scene(0)[0], (2560, 1440))
     for number in range(3):
         picture(Result("door", Frame(number, 0, image, 1), [Row(1, (200, 200, 600, 1200))], [Decision(1, 7)]))
     assert not drawn

@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.camera_rig import FPS, PASS, scene
 from streamreid import InputError, registry
+from streamreid.synthetic.crossing import FPS, PASS, scene
 
 onnx = pytest.importorskip("onnx")
 pytest.importorskip("onnxruntime")

@@ -211,6 +211,38 @@ def test_a_cut_json_line_does_not_swallow_the_rest():
     assert [record.line for record in records.split_records(io.BytesIO(text.encode()), Path())] == [1, 2, 3]
 
 
+def split(text):
+    return list(records.split_records(io.BytesIO(text.encode()), Path()))
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_line_may_be_cut_anywhere(indent):
+    whole = json.dumps(OBJECTS[0], indent=indent)
+    for length in range(1, len(whole)):
+        assert json.loads(split(f"{whole[:length]}\n{whole}\n{whole}\n")[-1].text) == OBJECTS[0]
+
+
+JSON_VALUES = st.recursive(
+    st.integers() | st.text('{}[]",\\\n a'), lambda inner: st.lists(inner) | st.dictionaries(st.text("{}a"), inner)
+)
+
+
+@given(st.lists(st.dictionaries(st.text("{}a"), JSON_VALUES)), st.sampled_from([None, 0, 2]), st.booleans())
+def test_json_objects_are_found_however_they_are_laid_out(objects, indent, listed):
+    text = json.dumps(objects, indent=indent) if listed else lines(objects, indent=indent)
+    found = split(text)
+    assert [json.loads(record.text) for record in found] == objects
+    assert all(record.text.split("\n")[0] in text.split("\n")[record.line - 1] for record in found)
+
+
+def test_a_long_json_object_is_not_decoded_again_at_each_line(monkeypatch):
+    tried, decode = [], records._DECODER.raw_decode
+    monkeypatch.setattr(records._DECODER, "raw_decode", lambda text, at: tried.append(len(text)) or decode(text, at))
+    text = json.dumps({"frames": 3000 * OBJECTS}, indent=0)
+    assert [record.text for record in split(f"{text}\n{{}}\n")] == [text, "{}"]
+    assert sum(tried) < 10 * len(text)
+
+
 def test_an_endless_record_is_refused(saved, monkeypatch):
     monkeypatch.setattr(records, "RECORD_LENGTH", 1000)
     for text in ("1," * 1000, '{"a": [\n' + "1,\n" * 1000):

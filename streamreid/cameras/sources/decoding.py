@@ -9,9 +9,10 @@ from itertools import chain, islice, pairwise
 import av
 
 from streamreid.cameras.sources.converting import Converter, DecodedImage
-from streamreid.cameras.sources.headers import CODECS, Header, read_header
-from streamreid.cameras.sources.packets import stamps_showing
-from streamreid.cameras.sources.tape import GIVEN, Coding, Tape, padded
+from streamreid.cameras.sources.headers import CODECS, PacketHeader, read_header
+from streamreid.cameras.sources.seeking import Coding, padded
+from streamreid.cameras.sources.stamps import stamps_in_display_order
+from streamreid.cameras.sources.tape import GIVEN, Tape
 from streamreid.inputs.lazy_image import LazyImage
 
 _TRIAL = 16  # packets within which a stream that may reorder its frames has to show that its stamps follow them
@@ -29,7 +30,7 @@ def read_packets(
     asked = time.monotonic()
     with suppress(av.FFmpegError):
         for packet in container.demux():
-            # The container's own timeout is content with sound, and at first only flushes out an old packet.
+            # The container's own timeout is not enough: sound resets it, and its first expiry only flushes a packet.
             if time.monotonic() - asked >= silence:
                 return
             if packet.size and packet.stream_index == stream.index:
@@ -43,16 +44,16 @@ class Pictures:
     """A stream's pictures in the order of showing, each with its stamp. They all have the size of the first."""
 
     def __init__(self, stream: av.VideoStream, packets: Iterator[av.Packet | None], threads: int) -> None:
-        self._own, self._packets = stream.codec_context, packets
-        self._own.thread_type, self._own.thread_count = "AUTO", threads
-        self._coding = Coding(self._own.name, self._own.extradata, self._own.reorder_depth, threads)
-        self._stamped = stamps_showing(stream.container)
+        self._decoder, self._packets = stream.codec_context, packets
+        self._decoder.thread_type, self._decoder.thread_count = "AUTO", threads
+        self._coding = Coding(self._decoder.name, self._decoder.extradata, self._decoder.reorder_depth, threads)
+        self._stamped = stamps_in_display_order(stream.container)
         self._converter: Converter | None = None
         self._sequence = self._settings = b""
         self._ahead: deque[av.Packet | None] = deque()  # read for a trial
 
     def __iter__(self) -> Iterator[tuple[LazyImage, int | None]]:
-        while self._coding.codec in CODECS and (tape := self._try()):
+        while self._coding.codec in CODECS and (tape := self._start_tape()):
             for packet in self._unread():
                 if packet is None:
                     yield from ((image, image.pts) for image in tape.end())
@@ -70,7 +71,7 @@ class Pictures:
                     yield from ((image, image.pts) for image in tape.add(packet, data, header))
             else:
                 return
-        yield from self._decode(self._own, self._unread())
+        yield from self._decode(self._decoder, self._unread())
 
     def _unread(self) -> Iterator[av.Packet | None]:
         while self._ahead:
@@ -86,7 +87,7 @@ class Pictures:
                 if frame.pts != GIVEN:
                     yield DecodedImage(frame, self._converter), frame.pts
 
-    def _read(self, packet: av.Packet) -> tuple[bytes, Header | None]:
+    def _read(self, packet: av.Packet) -> tuple[bytes, PacketHeader | None]:
         """Takes note of a change in the coding."""
         if packet.has_sidedata("new_extradata"):
             self._coding = self._coding._replace(extradata=bytes(packet.get_sidedata("new_extradata")))
@@ -95,8 +96,8 @@ class Pictures:
             self._sequence, self._settings = header.sequence, header.settings
         return data, header
 
-    def _try(self) -> Tape | None:
-        """Decode the next key frame. None if the stream has to be decoded as it comes."""
+    def _start_tape(self) -> Tape | None:
+        """Try decoding the next key frame. None if the stream must be decoded as it comes, and cannot be taped."""
         at = 0
         while (key := self._look_ahead(at)) is not None and not (self._read(key)[1] and key.is_keyframe):
             if (at := at + 1) > _MOST_BEFORE_KEY:

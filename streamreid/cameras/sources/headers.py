@@ -9,7 +9,7 @@ CODECS = ("h264", "hevc", "mjpeg")
 _START_CODE = re.compile(b"\0\0\1")
 
 
-class Header(NamedTuple):
+class PacketHeader(NamedTuple):
     entry: bool
     """Whether decoding can begin here."""
     unreferenced: bool
@@ -22,10 +22,10 @@ class Header(NamedTuple):
     """All that comes before the picture, if parameter sets are among it."""
 
 
-def read_header(codec: str, extradata: bytes | None, data: bytes) -> Header | None:
+def read_header(codec: str, extradata: bytes | None, data: bytes) -> PacketHeader | None:
     """None if the packet holds no picture."""
     if codec == "mjpeg":
-        return Header(True, True) if b"\xff\xd8" in data else None
+        return PacketHeader(True, True) if b"\xff\xd8" in data else None
     h264, sequence, has_settings = codec == "h264", b"", False
     length_bytes = _length_bytes(h264, extradata)
     sequence_at = None
@@ -37,9 +37,11 @@ def read_header(codec: str, extradata: bytes | None, data: bytes) -> Header | No
         settings = data[:frame_at] if has_settings else b""
         if h264 and 1 <= kind <= 5:
             # The two bit patterns begin an I slice at the top of the picture.
-            return Header(kind == 5 or second == 0x88 or second >> 4 == 0xB, not first & 0x60, 0, sequence, settings)
+            return PacketHeader(
+                kind == 5 or second == 0x88 or second >> 4 == 0xB, not first & 0x60, 0, sequence, settings
+            )
         if not h264 and kind < 32:
-            return Header(16 <= kind <= 21, kind < 16 and kind % 2 == 0, second & 7, sequence, settings)
+            return PacketHeader(16 <= kind <= 21, kind < 16 and kind % 2 == 0, second & 7, sequence, settings)
         has_settings |= kind in ((7, 8) if h264 else (32, 33, 34))
         if kind == (7 if h264 else 33):
             sequence_at = at

@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from streamreid.cameras.records import list_files
+from streamreid.cameras.folders import list_files
 from streamreid.errors import InputError
 from streamreid.inputs.video import USUAL_FPS
 from streamreid.pictures import SUFFIXES

@@ -11,9 +11,10 @@ import cv2
 import numpy as np
 
 from streamreid.cameras.passwords import shown
+from streamreid.cameras.sources.chains import CHAIN_BYTES
 from streamreid.cameras.sources.decoding import Pictures, read_packets
-from streamreid.cameras.sources.packets import frame_stamps
-from streamreid.cameras.sources.tape import STRETCH_BYTES, TapedImage
+from streamreid.cameras.sources.stamps import frame_stamps
+from streamreid.cameras.sources.tape import TapedImage
 from streamreid.errors import InputError
 from streamreid.inputs.lazy_image import LazyImage
 from streamreid.inputs.video import Unreachable, believable_rate
@@ -70,7 +71,7 @@ class Capture:
     def grab(self) -> bool:
         self._image, self._pts = next(self._pictures, (None, None))
         # Where key frames are very far apart, decode before the packets that a later frame builds on are dropped.
-        if not self.live and isinstance(self._image, TapedImage) and self._image.undecoded()[1] > STRETCH_BYTES / 2:
+        if not self.live and isinstance(self._image, TapedImage) and self._image.undecoded()[1] > CHAIN_BYTES / 2:
             self._image.catch_up()
         return self._image is not None
 

@@ -1,10 +1,12 @@
 """A generated crop set: each person has two colours of clothes, and each camera its own colour cast."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 
 
-def write_people(folder, people=16, cameras=2, frames=1):
+def write_people(folder: Path, people: int = 16, cameras: int = 2, frames: int = 1) -> Path:
     """With `cameras=0`, the names carry no camera."""
     rng = np.random.default_rng(0)
     folder.mkdir(parents=True, exist_ok=True)

@@ -29,7 +29,7 @@ def frame_stamps(location: str, timeout: float) -> np.ndarray:
     return times
 
 
-def stamps_showing(container: av.container.Container) -> bool:
+def stamps_in_display_order(container: av.container.Container) -> bool:
     """AVI stamps only the order of decoding."""
     return container.format.name != "avi"
 
@@ -37,7 +37,7 @@ def stamps_showing(container: av.container.Container) -> bool:
 def _read(container: av.container.InputContainer) -> tuple[list[float], int]:
     """The packets' stamps, and how many of the earliest give no frame because the clip was cut before a key frame."""
     decoder = container.streams.video[0].codec_context
-    has_order = stamps_showing(container)
+    has_order = stamps_in_display_order(container)
     stamps: list[float] = []
     tried = decoded = 0
     earliest, whole = math.inf, False
@@ -61,7 +61,7 @@ def _stamped(container: av.container.InputContainer) -> Iterator[tuple[av.Packet
     """Each packet and when it is shown, or -inf. Where the clock starts again, as in joined files, time goes on."""
     stream = container.streams.video[0]
     unit = float(stream.time_base or 0)
-    has_order = stamps_showing(container)
+    has_order = stamps_in_display_order(container)
     last, step, offset = None, 0, 0
     with suppress(av.InvalidDataError, av.EOFError):  # a file that was cut short ends there
         for packet in container.demux(stream):
