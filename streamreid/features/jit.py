@@ -12,8 +12,15 @@ from numba.extending import is_jitted
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
-# Every fast-math flag but those that assume no NaN or infinity.
-_REORDER = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},  # all but those that assume no NaN or infinity
+    "error_model": "numpy",
+    # Otherwise each caller has its own copy of a kernel, which rounds in its own way, and all of them use the copy that
+    # was loaded first. A process that compiled the kernels would then decide unlike one that read them from the cache.
+    "forceinline": True,
+    "no_cfunc_wrapper": True,
+}
 
 
 def plain(array: np.ndarray) -> np.ndarray:
@@ -35,8 +42,7 @@ def kernel(function: _F) -> _F:
     if others:
         sums = sorted((each.__qualname__, _checksum(each.__code__.co_filename)) for each in others)
         function.__qualname__ += f"_{zlib.crc32(repr(sums).encode()):x}"
-    options: dict[str, Any] = {"nogil": True, "fastmath": _REORDER, "error_model": "numpy"}
     try:
-        return numba.njit(cache=True, **options)(function)
+        return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:
-        return numba.njit(**options)(function)
+        return numba.njit(**_OPTIONS)(function)
