@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import logm
 
-from streamreid.demo.figures import person_picture
 from streamreid.features import appearance, stripes, tone
 from streamreid.features.describer import Describer
+from streamreid.synthetic.figures import person_picture
 
 
 @given(st.integers(0, 2**32))

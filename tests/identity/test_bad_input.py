@@ -86,7 +86,7 @@ def test_settings_are_checked(tmp_path):
 _COMPILED_LATE = """
 import gc, numba
 from streamreid import Engine
-from streamreid.demo.scene import Scene
+from streamreid.synthetic.scene import Scene
 
 def signatures():
     kernels = [each for each in gc.get_objects() if isinstance(each, numba.core.dispatcher.Dispatcher)]

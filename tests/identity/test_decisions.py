@@ -6,8 +6,8 @@ import pytest
 
 from benchmarks.service_rig import line_up
 from streamreid import Engine, InputError
-from streamreid.demo.scene import Scene
 from streamreid.settings import Apart
+from streamreid.synthetic.scene import Scene
 from tests.identity.stage import CAST, Stage, numbers
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from benchmarks.camera_rig import FPS, PASS, scene
 from streamreid import Engine
+from streamreid.synthetic.crossing import FPS, PASS, scene
 from tests.identity.stage import Stage
 
 
