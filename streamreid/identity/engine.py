@@ -145,7 +145,7 @@ class Engine:
         measures, (width, height) = np.zeros(len(ids), sampling.MEASURE), size or (0, 0)
         faults, count, withheld = sampling.choose(
             measures, corners, width, height, follower.schedule, follower.slots(run, ids, step), follower.beat + step,
-            step, shown, sampling.MOST_CROPS if most_crops is None else most_crops, self._tuning.array,
+            step, follower.usual, shown, sampling.MOST_CROPS if most_crops is None else most_crops, self._tuning.array,
         )  # fmt: skip
         if faults and size:
             check_form(corners, size)

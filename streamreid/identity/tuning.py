@@ -22,6 +22,8 @@ class Tuning:
     slow: float = 2.6  # seconds between crops, at the most
     clear: float = 0.52  # the quality from which a crop is taken when due; poorer ones wait longer
     hidden: float = 0.468  # and below which it is taken only of a track that has nothing better
+    widest: float = 0.5  # a box's width over its height, past which it is taken to lack the legs, and counts for less
+    wide_views: float = 1.1  # times a camera's usual shape, where that is wider, as from above or at a counter
     least_step: float = 0.033  # seconds; frames that come faster are from a file, and count as this far apart at least
     walking: float = 0.75  # box heights a second, by which such a file's own rate is judged
 
@@ -50,6 +52,7 @@ class Tuning:
     grey_spread: float = 2.0  # the factor on that between two grey looks
     match_mean: float = 0.36  # the similarity of one person in two cameras
     same_view_lift: float = 0.2  # added within one camera
+    least_across: float = 0.45  # of the similarity within a camera, that remains across two; real sites show 0.6 up
     picture_drop: float = 0.12  # taken off between a camera and enrolled pictures, or colour and grey
     match_lead: float = 2.73  # strangers' deviations, by which that lies above their mean at the least
     match_spread: float = 0.121  # its deviation

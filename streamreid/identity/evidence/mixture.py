@@ -5,7 +5,15 @@ from typing import Any
 import numpy as np
 
 from streamreid.features.jit import kernel
-from streamreid.identity.evidence.likeness import GREY_VIEW, OTHER_LIGHT, OTHER_SOURCE, SAME_VIEW, pair_ratio
+from streamreid.identity.evidence.likeness import (
+    GREY_CAMERAS,
+    GREY_VIEW,
+    OTHER_CAMERA,
+    OTHER_LIGHT,
+    OTHER_SOURCE,
+    SAME_VIEW,
+    pair_ratio,
+)
 from streamreid.identity.evidence.relations import BESIDE, BINS, CLOSE, CUT, ENROLLED, SAME_ID
 
 LEVELS = 100
@@ -92,6 +100,9 @@ def _set_densities(densities: np.ndarray, sums: np.ndarray, spread: float, tunin
         high = max(high, density.low + tuning.match_lead * density.low_spread)
         assumed = max(assumed, density.low_spread)
         density.high, density.high_spread = _estimate(sums[kind, 1], high, prior, assumed, _SPREAD_PRIOR * prior)
+        if kind in (OTHER_CAMERA, GREY_CAMERAS):
+            # Where two cameras share few people, the fit would otherwise take their look-alikes for the matches.
+            density.high = max(density.high, tuning.least_across * densities[kind - 1].high)
 
 
 @kernel

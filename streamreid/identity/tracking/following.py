@@ -8,7 +8,7 @@ from msgspec import Struct
 from streamreid import limits
 from streamreid.decisions import TrackId
 from streamreid.features.jit import kernel
-from streamreid.identity.tracking.sampling import SCHEDULE, Plan
+from streamreid.identity.tracking.sampling import SCHEDULE, USUAL, Plan
 from streamreid.identity.tracking.sights import SIGHT, doubled
 from streamreid.identity.tuning import Tuning
 
@@ -19,6 +19,7 @@ _LONGEST_TIMEOUT = 45.0
 _SWEEP = 0.25  # seconds between two looks for ended tracks
 _SPEED_SECONDS = 0.5  # over which a track's speed is taken
 _STRIDES, _LONGEST_STRIDE = 500.0, 0.25  # over which their mean is taken; box heights
+_SHAPES, _WIDEST = 5000.0, 2.0  # the same for the boxes' width over their height
 LATEST, BEFORE, AT = range(3)
 """A track's sights: its latest, and those on either side of the riskiest moment since its last crop."""
 
@@ -60,7 +61,7 @@ class Follower:
         self._free = list(range(16))
         self.beat = self._swept = self._step = 0.0
         self.timeout = TIMEOUT
-        self._stride = np.zeros(2)  # box heights by which people move from one frame to the next, and a count
+        self.usual = np.zeros(1, USUAL)
         self._lap, self._timestamp = 0, -np.inf
 
     def pace(self, step: float) -> float:
@@ -71,7 +72,7 @@ class Follower:
         least = self._tuning.least_step
         if step > least:
             return step
-        return least if step > 0.9 * least else max(least, self._stride.item(0) / self._tuning.walking)
+        return least if step > 0.9 * least else max(least, self.usual["stride"].item() / self._tuning.walking)
 
     def slots(self, run: str, track_ids: list[TrackId], step: float) -> np.ndarray:
         """The slot of each track, or -1 for one that begins with this frame."""
@@ -108,7 +109,7 @@ class Follower:
             self._slots = np.array([track.slot for track in self.in_view])
         slots = self._slots
         _move(
-            self.sights, self.schedule, self._stride, slots, plan.boxes, plan.measures, now, self.beat, self._step,
+            self.sights, self.schedule, self.usual, slots, plan.boxes, plan.measures, now, self.beat, self._step,
             plan.timestamp, self._lap, self._tuning.array,
         )  # fmt: skip
         return slots, begun
@@ -162,7 +163,7 @@ def _rest(schedule: np.ndarray, sights: np.ndarray, slot: int, wait: float, weig
 def _move(
     sights: np.ndarray,
     schedule: np.ndarray,
-    stride: np.ndarray,
+    usuals: np.ndarray,
     slots: np.ndarray,
     boxes: np.ndarray,
     measures: np.ndarray,
@@ -173,7 +174,7 @@ def _move(
     lap: int,
     tuned: np.ndarray,
 ) -> None:
-    tuning = tuned[0]
+    tuning, usual = tuned[0], usuals[0]
     for index, slot in enumerate(slots):
         sight, entry, measure, box = sights[slot, LATEST], schedule[slot], measures[index], boxes[index]
         unseen = beat - sight.beat
@@ -184,11 +185,13 @@ def _move(
         jolt = 0.0
         if not measure.fault:
             x, y, height = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2, box[3] - box[1]
+            usual.boxes = min(usual.boxes + 1, _SHAPES)
+            usual.aspect += (min((box[2] - box[0]) / height, _WIDEST) - usual.aspect) / usual.boxes
             if sight.height:
                 if unseen < 1.5 * step:
                     moved = min(np.hypot(x - sight.x, y - sight.y) / height, _LONGEST_STRIDE)
-                    stride[1] = min(stride[1] + 1, _STRIDES)
-                    stride[0] += (moved - stride[0]) / stride[1]
+                    usual.moves = min(usual.moves + 1, _STRIDES)
+                    usual.stride += (moved - usual.stride) / usual.moves
                 share = min(unseen / _SPEED_SECONDS, 1.0)
                 dx, dy = dx + share * ((x - sight.x) / unseen - dx), dy + share * ((y - sight.y) / unseen - dy)
                 jolt = tuning.jolt * (abs(dx - entry.dx) + abs(dy - entry.dy)) / height

@@ -35,6 +35,14 @@ SCHEDULE = np.dtype(
         ("row", "i8"),  # of its present stay, in the gallery
     ]
 )
+USUAL = np.dtype(
+    [
+        ("stride", "f8"),  # box heights by which a camera's people move from one frame to the next
+        ("moves", "f8"),  # how many that is the mean of
+        ("aspect", "f8"),  # the width of its boxes over their height
+        ("boxes", "f8"),
+    ]
+)
 ZONES = 3
 _STILL = 0.05  # box heights; a person who moved less shows nothing new
 _CROPS_A_SECOND = 2.4  # for each person in view, beyond which a frame's further crops wait
@@ -73,13 +81,14 @@ def wait_after(weight: float, settled: bool, tuning: Tuning) -> float:
 @kernel
 def choose(
     measures: np.ndarray, boxes: np.ndarray, width: int, height: int, schedule: np.ndarray, slots: np.ndarray,
-    beat: float, step: float, pictured: np.ndarray, most: int, tuned: np.ndarray,
+    beat: float, step: float, usual: np.ndarray, pictured: np.ndarray, most: int, tuned: np.ndarray,
 ) -> tuple[int, int, int]:  # fmt: skip
     """Fill in a zeroed MEASURE for each box. Returns the counts of faults, of crops wanted, and of those over `most`.
 
-    A width of 0 is no frame. `pictured` is ALL_PICTURED, or a flag for each box; scarce pictures never wait.
+    A width of 0 is no frame. `usual` is the camera's USUAL.
+    `pictured` is ALL_PICTURED, or a flag for each box; scarce pictures never wait.
     """
-    _measure(measures, boxes, width, height, pictured)
+    _measure(measures, boxes, width, height, max(tuned[0].widest, tuned[0].wide_views * usual[0].aspect), pictured)
     faults = due = urgent = 0
     for index, slot in enumerate(slots):
         measure = measures[index]
@@ -129,7 +138,9 @@ def _patience(entry: Any, box: np.ndarray, measure: Any, tuning: Any) -> float:
 
 
 @kernel
-def _measure(measures: np.ndarray, boxes: np.ndarray, width: int, height: int, pictured: np.ndarray) -> None:
+def _measure(
+    measures: np.ndarray, boxes: np.ndarray, width: int, height: int, widest: float, pictured: np.ndarray
+) -> None:
     for i, measure in enumerate(measures):
         left, top, right, bottom = boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, 3]
         if not abs(left) + abs(top) + abs(right) + abs(bottom) < 1e9:
@@ -146,6 +157,7 @@ def _measure(measures: np.ndarray, boxes: np.ndarray, width: int, height: int, p
             region = measure.region
             region[0], region[1], region[2], region[3] = x1 + 0.5, y1 + 0.5, x2 + 0.5, y2 + 0.5
             measure.quality = (x2 - x1) * (y2 - y1) / ((right - left) * (bottom - top))
+            measure.quality *= min(widest * (bottom - top) / (right - left), 1.0)
             measure.zone = int((x1 + x2) / 2 / width * ZONES)
             if left < 1 or right > width - 1:
                 # Detectors clip boxes themselves: one that is thin, at the side, holds part of a person.
