@@ -19,10 +19,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.mosquitto import Listener, Mosquitto
-from benchmarks.service_rig import Crowd, report
+from benchmarks.service_rig import report
 from benchmarks.webhook_sink import Sink
 from streamreid import Client
 from streamreid.service.process import ServiceProcess
+from streamreid.synthetic.crowd import changing_line_up
 
 _FPS = 10
 _LOADS = {"1 camera, 2 people": (1, 2, 50), "16 cameras, 10 people each": (16, 10, 30)}  # the last is frames a stay
@@ -30,11 +31,11 @@ _LOADS = {"1 camera, 2 people": (1, 2, 50), "16 cameras, 10 people each": (16, 1
 
 def play(client: Client, cameras: int, people: int, stay: int, seconds: float) -> tuple[list[float], dict]:
     """The frames' round trips, and by camera and identity the times at which tracks were first confirmed."""
-    crowds = [Crowd(camera, people, stay, regulars=5_000) for camera in range(cameras)]
+    crowds = [changing_line_up(camera, people, stay, regulars=5_000) for camera in range(cameras)]
     trips, confirmed, known, started = [], defaultdict(list), set(), time.monotonic()
     for turn in range(int(seconds * _FPS) * cameras):
         time.sleep(max(0.0, started + turn / _FPS / cameras - time.monotonic()))
-        camera, frame = f"camera{turn % cameras}", crowds[turn % cameras].next()
+        camera, frame = f"camera{turn % cameras}", crowds[turn % cameras].shoot()
         sent = time.monotonic()
         decisions = client.update(camera, *frame, time.time())
         trips.append(time.monotonic() - sent)

@@ -16,10 +16,10 @@ import numpy as np
 from benchmarks import scenes
 from streamreid.alerts.alert import Alert
 from streamreid.alerts.announcer import Announcer
-from streamreid.alerts.herald import Herald
 from streamreid.alerts.settings import AlertSettings
+from streamreid.alerts.writer import AlertWriter
 from streamreid.visits.places import Places
-from streamreid.visits.recorder import Recorder
+from streamreid.visits.recorder import VisitRecorder
 from streamreid.visits.stretches import GAP
 
 _TICK = 0.05  # seconds, as in the service
@@ -34,14 +34,14 @@ def true_passes(scene: list[scenes.Camera], gap: float) -> int:
     return passes
 
 
-class Announcing(Recorder):
+class Announcing(VisitRecorder):
     """A recorder with an announcer, whose service's clock is that of the footage."""
 
     def __init__(self, settings: AlertSettings | None = None, places: Places | None = None) -> None:
         super().__init__(places or Places(), 0.0)
         self.now = 0.0
-        self.herald = Herald("run", {})
-        self.follower = Announcer(settings or AlertSettings(), self.herald, lambda: self.now, lambda: self.now)
+        self.writer = AlertWriter("run", {})
+        self.listener = Announcer(settings or AlertSettings(), self.writer, lambda: self.now, lambda: self.now)
         self.alerts: list[Alert] = []
         self.delays: list[float] = []
         """For each arrival whose track had been confirmed by then, the seconds since it first was."""
@@ -56,28 +56,28 @@ class Announcing(Recorder):
 
     def apply(self, events) -> None:
         super().apply(events)
-        self.follower.look()
+        self.listener.look()
         self.collect()
 
     def wait(self, seconds: float) -> None:
         end = self.now + seconds
         while self.now + _TICK < end:
             self.now += _TICK
-            self.follower.note_silence()
-            self.follower.look()
+            self.listener.note_silence()
+            self.listener.look()
             self.collect()
         self.now = max(self.now, end)
 
     def collect(self) -> None:
-        for alert in self.herald.take():
+        for alert in self.writer.take():
             self.alerts.append(alert)
-            if arrival := next((each for each in self.follower.present() if each.id == alert.id), None):
+            if arrival := next((each for each in self.listener.present() if each.id == alert.id), None):
                 since = self._confirmed.get((alert.camera, arrival.pieces[0].track[1], alert.identity))
                 self.delays += [] if since is None else [self.now - since]
 
 
 class _Both:
-    def __init__(self, recorders: list[Recorder]) -> None:
+    def __init__(self, recorders: list[VisitRecorder]) -> None:
         self._recorders = recorders
 
     def record(self, *frame) -> None:

@@ -23,7 +23,6 @@ import typer
 
 from streamreid import Engine
 from streamreid.bench.clients import Clients
-from streamreid.bench.crowd import Crowd
 from streamreid.bench.load import Schedule
 from streamreid.bench.run import measure
 from streamreid.bench.service import own_service
@@ -32,6 +31,7 @@ from streamreid.describing import Regions
 from streamreid.features.describer import Describer
 from streamreid.replay.run import run_replay
 from streamreid.settings import Settings
+from streamreid.synthetic.crowd import Crowd
 from streamreid_plugins.cluster import connect
 
 BUSY = 0.8  # of a core, past which an owner or a worker is taken to be full

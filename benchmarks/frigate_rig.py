@@ -8,8 +8,8 @@ from benchmarks.frigate_objects import Objects
 from benchmarks.frigate_server import FrigateServer
 from streamreid import Client
 from streamreid.service.config import Config, ServiceSettings
+from streamreid.service.link_status import LinkStatus
 from streamreid.service.server import Server
-from streamreid.service.status import Status
 from streamreid_plugins.frigate.api import Api
 from streamreid_plugins.frigate.faces import Faces
 from streamreid_plugins.frigate.following import Following
@@ -62,7 +62,7 @@ class Rig:
     def _start(self) -> None:
         self._stack = stack = ExitStack()
         server = stack.enter_context(Server(Config(self._settings)))
-        self.service, self.status = server.view, Status("frigate")
+        self.service, self.status = server.local, LinkStatus("frigate")
         api, self.ledger = Api(FrigateSettings(self.frigate.url)), Ledger(self._state)
         stack.callback(api.close)
         stack.callback(self.ledger.close)

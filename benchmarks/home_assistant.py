@@ -16,9 +16,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from benchmarks.mosquitto import Mosquitto
-from benchmarks.service_rig import line_up
 from streamreid import Client
 from streamreid.service.process import ServiceProcess
+from streamreid.synthetic.cards import line_up
 
 _PAGE = Path(__file__).parents[1] / "docs" / "home-assistant.md"
 _ODD = "Zoë / #1 {{ 1 + 1 }}"

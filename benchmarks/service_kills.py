@@ -16,13 +16,15 @@ from pathlib import Path
 
 from tqdm import trange
 
-from benchmarks.service_rig import Crowd, portrait, report
+from benchmarks.service_rig import report
 from streamreid import Client, InputError, StreamReidError
 from streamreid.service import protocol
 from streamreid.service.connection import Connection
 from streamreid.service.manager import Manager
 from streamreid.service.process import ServiceProcess
 from streamreid.service.store import FILE_NAME
+from streamreid.synthetic.cards import portrait
+from streamreid.synthetic.crowd import changing_line_up
 
 _GONE = "(gone)"
 
@@ -111,10 +113,10 @@ def _operate(operator: Operator, killed: threading.Event) -> None:
 
 
 def _film(address: str, seed: int, shown: set[int | None], killed: threading.Event) -> None:
-    crowd = Crowd(seed, stay=20)
+    crowd = changing_line_up(seed, stay=20)
     with Client(address) as client:
         for index in itertools.takewhile(lambda _: not killed.is_set(), itertools.count()):
-            shown |= {decision.identity for decision in client.update("door", *crowd.next(), index / 10)}
+            shown |= {decision.identity for decision in client.update("door", *crowd.shoot(), index / 10)}
 
 
 def run(folder: Path, kills: int) -> dict[str, float]:

@@ -14,10 +14,12 @@ import msgpack
 import zmq
 from tqdm import trange
 
-from benchmarks.service_rig import Crowd, line_up, report
+from benchmarks.service_rig import report
 from streamreid import Client
 from streamreid.service.process import ServiceProcess
 from streamreid.service.protocol import decode_request
+from streamreid.synthetic.cards import line_up
+from streamreid.synthetic.crowd import changing_line_up
 
 _ODD = [None, True, 0, -1, 1, 2, 2**31, 2**63 - 1, 2**64 - 1, -(2**63), 0.0, 0.5, 1e-300, 1e300, -1e300, 1e38]
 _ODD += [float("nan"), float("inf"), "", " ", "\x00\x1b[2J", "x" * 200, "x" * 5000, b"", b"\xff" * 64, [], {}, [[]] * 4]
@@ -75,7 +77,7 @@ def _mutated(chance: random.Random, message: dict[str, Any]) -> bytes:
 
 
 def run(folder: Path, count: int) -> dict[str, float]:
-    chance, crowd, replies, memory, lost, newest = random.Random(0), Crowd(0), Counter[str](), [], 0, 1
+    chance, crowd, replies, memory, lost, newest = random.Random(0), changing_line_up(0), Counter[str](), [], 0, 1
     # A small gallery, so that it is full early and any later growth is a leak.
     (folder / "site.toml").write_text("[identity]\nmax_identities = 300\n")
     with (
@@ -104,7 +106,7 @@ def run(folder: Path, count: int) -> dict[str, float]:
                 ask(msgpack.packb({"type": "rename", "identity": reply["identity"], "name": None}))  # lets them expire
             replies["internal" if "internal error" in reply.get("message", "") else reply["type"]] += 1
             if index % 20 == 0:
-                lost += bystander.update("bystander", *crowd.next(), index / 100)[0].stale
+                lost += bystander.update("bystander", *crowd.shoot(), index / 100)[0].stale
             if (index + 1) % (count // 4) == 0:
                 memory.append(bystander.stats().memory / 1e6)
         if service.stop():

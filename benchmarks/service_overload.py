@@ -15,12 +15,13 @@ from pathlib import Path
 import numpy as np
 import zmq
 
-from benchmarks.service_rig import line_up, portrait, report
+from benchmarks.service_rig import report
 from streamreid import Client
 from streamreid.crops import fit
 from streamreid.service import protocol
 from streamreid.service.process import ServiceProcess
 from streamreid.service.subscriber import Subscriber
+from streamreid.synthetic.cards import line_up, portrait
 
 FPS, PEOPLE, STAY = 25, 10, 100  # a person stays for this many frames
 _CONNECTIONS = 32  # shared by the cameras, to stay under the usual limit on open files

@@ -12,10 +12,11 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.service_rig import Crowd, report
+from benchmarks.service_rig import report
 from streamreid import Client
 from streamreid.service.process import ServiceProcess
 from streamreid.service.subscriber import Snapshot, Subscriber
+from streamreid.synthetic.crowd import changing_line_up
 
 ROUNDS, PEOPLE = 10, 1_000
 
@@ -28,7 +29,7 @@ def _watch(address: str, snapshots: queue.SimpleQueue[tuple[str, float]]) -> Non
 
 def run(folder: Path) -> dict[str, float]:
     seconds: dict[str, list[float]] = defaultdict(list)
-    crowd, frames = Crowd(0, stay=20), 0
+    crowd, frames = changing_line_up(0, stay=20), 0
     with ServiceProcess(folder) as service, Client(service.address) as client:
         snapshots: queue.SimpleQueue[tuple[str, float]] = queue.SimpleQueue()
         threading.Thread(target=_watch, args=(service.address, snapshots), daemon=True).start()
@@ -36,7 +37,7 @@ def run(folder: Path) -> dict[str, float]:
         def fresh() -> bool:
             nonlocal frames
             frames += 1
-            return not client.update("door", *crowd.next(), frames / 10)[0].stale
+            return not client.update("door", *crowd.shoot(), frames / 10)[0].stale
 
         while client.stats().identities < PEOPLE:
             fresh()

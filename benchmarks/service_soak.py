@@ -11,18 +11,19 @@ from pathlib import Path
 import numpy as np
 from tqdm import trange
 
-from benchmarks.service_rig import Crowd, report
+from benchmarks.service_rig import report
 from streamreid import Client
 from streamreid.service.process import ServiceProcess
 from streamreid.service.store import FILE_NAME
 from streamreid.service.subscriber import Subscriber
+from streamreid.synthetic.crowd import changing_line_up
 
 # Each camera sends a frame a second, in which half of its people are new: 12 tracks a second in all.
 CAMERAS, PEOPLE, STAY = 2, 12, 2
 
 
 def run(folder: Path, hours: float) -> dict[str, float]:
-    crowds = [Crowd(camera, PEOPLE, STAY) for camera in range(CAMERAS)]
+    crowds = [changing_line_up(camera, PEOPLE, STAY) for camera in range(CAMERAS)]
     seconds = round(hours * 900) * 4
     wall, cpu = np.zeros((2, seconds, CAMERAS))
     memory, disk = np.zeros((2, 400))
@@ -35,7 +36,7 @@ def run(folder: Path, hours: float) -> dict[str, float]:
         cpu_clock = ~service.process.pid << 3 | 2  # what clock_getcpuclockid(3) returns
         for second in trange(seconds, disable=None):
             for camera, crowd in enumerate(crowds):
-                view = crowd.next()
+                view = crowd.shoot()
                 before = time.clock_gettime(cpu_clock)
                 client.update(f"camera {camera}", *view, second)
                 assert client.timing, service.log()

@@ -22,7 +22,6 @@ import typer
 from benchmarks.osnet import Yardstick
 from benchmarks.scenes import corners, read_rows, rows_by_frame
 from streamreid import Client
-from streamreid.bench.crowd import Crowd
 from streamreid.bench.gallery import fill_gallery
 from streamreid.bench.load import Schedule
 from streamreid.bench.run import Run
@@ -30,6 +29,7 @@ from streamreid.bench.service import own_service, split_cores
 from streamreid.bench.session import run_bench
 from streamreid.service.process import ServiceProcess
 from streamreid.settings import Settings
+from streamreid.synthetic.crowd import Crowd
 
 GALLERY = 1_000
 say = partial(print, flush=True)

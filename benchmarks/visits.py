@@ -19,17 +19,17 @@ import typer
 from tqdm import trange
 
 from benchmarks import scenes
-from streamreid.bench.crowd import Crowd
 from streamreid.bench.gallery import fill_gallery
 from streamreid.bench.load import Schedule
 from streamreid.bench.service import Target, split_cores
 from streamreid.bench.session import run_bench
 from streamreid.service.process import ServiceProcess
 from streamreid.settings import Settings
+from streamreid.synthetic.crowd import Crowd
 from streamreid.visits.answers import Report
 from streamreid.visits.log import Log
 from streamreid.visits.places import Places
-from streamreid.visits.recorder import Recorder
+from streamreid.visits.recorder import VisitRecorder
 from streamreid.visits.report import report
 from streamreid.visits.schema import FILE_NAME
 from streamreid.visits.steps import Seen, Step
@@ -48,7 +48,7 @@ def _report_of(steps: list[Step]) -> Report:
 
 def logged_and_true(scene: list[scenes.Camera], model: str | None = None) -> tuple[Report, Report]:
     """The truth's boxes make visits by the same rule: a person who is unseen for over two seconds has left."""
-    scenes.run(scene, scenes.Witness(model=model), recorder := Recorder(Places(), 0.0))
+    scenes.run(scene, scenes.Witness(model=model), recorder := VisitRecorder(Places(), 0.0))
     boxes = [(camera, (frame - 1) / camera.fps, int(who)) for camera in scene for frame, who in camera.truth[:, :2]]
     true = [
         Seen(who + 1, camera.name, "camera", None, Stretch(None, float(at), float(at) + 1 / camera.fps, 0.0, 1.0, True))

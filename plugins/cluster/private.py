@@ -6,7 +6,7 @@ import site
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -40,22 +40,25 @@ def private_environment() -> dict[str, str]:
     }
 
 
-def private_folder() -> tempfile.TemporaryDirectory[str]:
-    # Ray's sockets go in it, and their paths hold 107 bytes: $TMPDIR can be too long.
-    short = "/tmp" if os.access("/tmp", os.W_OK) else None
-    return tempfile.TemporaryDirectory(prefix="streamreid-", dir=short, ignore_cleanup_errors=True)
+def _private_folder(parent: str) -> tempfile.TemporaryDirectory[str]:
+    """In `parent` if that can be written, and else in the usual place."""
+    writable = parent if os.access(parent, os.W_OK) else None
+    return tempfile.TemporaryDirectory(prefix="streamreid-", dir=writable, ignore_cleanup_errors=True)
 
 
 @contextmanager
-def private_options(folder: Path) -> Iterator[dict[str, Any]]:
-    """The arguments of `ray.init`, which must be called inside this context. Ray's files go in `folder`.
+def private_options(folders: ExitStack) -> Iterator[dict[str, Any]]:
+    """The arguments of `ray.init`, which must be called inside this context. Ray's files last as long as `folders`.
 
     Even with its dashboard and usage reports off, Ray asks the clouds' metadata addresses where it is running, unless
     the home folder holds a cluster's configuration that says so. Ray's own processes therefore get such a home folder.
     """
-    (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    # Ray's sockets go in this one, and their paths hold 107 bytes: $TMPDIR can be too long.
+    folder = folders.enter_context(_private_folder("/tmp"))
+    spills = folders.enter_context(_private_folder("/dev/shm"))  # in memory, as they would be pictures of people
+    Path(folder, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     home, before = str(Path.home()), dict(os.environ)
-    changed = {"HOME": str(folder), "PYTHONUSERBASE": site.getuserbase(), "RAY_TMPDIR": str(folder)}
+    changed = {"HOME": folder, "PYTHONUSERBASE": site.getuserbase(), "RAY_TMPDIR": folder}
     os.environ.update(changed)
     try:
         yield {
@@ -63,9 +66,8 @@ def private_options(folder: Path) -> Iterator[dict[str, Any]]:
             "num_gpus": 0,
             "resources": {"TPU": 0},  # or Ray asks the metadata service about any that it finds
             "object_store_memory": _OBJECT_STORE,
+            "object_spilling_directory": spills,
             "runtime_env": {"env_vars": {"HOME": home}},  # the actors keep the user's own
-            "_node_ip_address": "127.0.0.1",
-            "_system_config": {"automatic_object_spilling_enabled": False},  # no pictures on disk
         }
     finally:
         for name in changed:

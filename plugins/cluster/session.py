@@ -15,7 +15,7 @@ from streamreid.errors import InputError, StreamReidError
 from streamreid.features.describer import Describer
 from streamreid.service.config import Config, ServiceSettings
 from streamreid_plugins.cluster.pool import RayPool
-from streamreid_plugins.cluster.private import private_folder, private_options
+from streamreid_plugins.cluster.private import private_options
 from streamreid_plugins.cluster.site import serve_site
 from streamreid_plugins.cluster.worker import start_worker
 
@@ -41,7 +41,7 @@ class Cluster:
         with ExitStack() as cleanup, ExitStack() as starting:
             options = {}
             if address == "local":
-                options = starting.enter_context(private_options(Path(cleanup.enter_context(private_folder()))))
+                options = starting.enter_context(private_options(cleanup))
             cleanup.callback(ray.shutdown)
             try:
                 ray.init(address, logging_level=logging.ERROR, **options)

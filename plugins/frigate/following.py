@@ -8,9 +8,9 @@ import numpy as np
 from streamreid import limits
 from streamreid.errors import InputError, StreamReidError
 from streamreid.service.client import Client
+from streamreid.service.link_status import LinkStatus
+from streamreid.service.local_client import LocalClient
 from streamreid.service.protocol import FeedState
-from streamreid.service.status import Status
-from streamreid.service.view import View
 from streamreid_plugins.frigate import snapshots
 from streamreid_plugins.frigate.api import Api
 from streamreid_plugins.frigate.camera import Camera, Person
@@ -29,7 +29,7 @@ _UNHEARD = "nothing has come from Frigate: check that it uses this broker, and `
 
 
 class Following:
-    def __init__(self, client: Client, service: View, api: Api, faces: Faces, status: Status) -> None:
+    def __init__(self, client: Client, service: LocalClient, api: Api, faces: Faces, status: LinkStatus) -> None:
         self._client, self._service, self._api, self._faces, self._status = client, service, api, faces, status
         self._heard: deque[tuple[float, Change | Update]] = deque()
         self._said: dict[str, str] = {}  # the latest word on each topic of availability

@@ -12,8 +12,8 @@ from collections import defaultdict
 from collections.abc import Container
 
 from streamreid.identity.tuning import Tuning
+from streamreid.service.link_status import LinkStatus
 from streamreid.service.manager import Manager
-from streamreid.service.status import Status
 from streamreid.visits.answers import Visit
 from streamreid_plugins.frigate.api import Api
 from streamreid_plugins.frigate.ledger import DOUBTED, NOT_OURS, Ledger
@@ -34,7 +34,7 @@ _SWEEP = 3600.0  # seconds between two looks for visits that have run out
 class Labels:
     """`keep` is the seconds for which the log keeps a visit."""
 
-    def __init__(self, service: Manager, api: Api, ledger: Ledger, status: Status, keep: float) -> None:
+    def __init__(self, service: Manager, api: Api, ledger: Ledger, status: LinkStatus, keep: float) -> None:
         self._service, self._api, self._ledger, self._status, self._keep = service, api, ledger, status, keep
         self._cursor: str | None = None
         self._visits: dict[int, Visit] = {}

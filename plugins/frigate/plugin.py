@@ -7,7 +7,7 @@ from paho.mqtt.client import MQTTMessage
 
 from streamreid.errors import InputError, StreamReidError
 from streamreid.service.integrations import Host
-from streamreid.service.status import Status
+from streamreid.service.link_status import LinkStatus
 from streamreid_plugins.frigate.api import Api
 from streamreid_plugins.frigate.faces import Faces
 from streamreid_plugins.frigate.following import TOPICS, Following
@@ -36,8 +36,8 @@ class Frigate:
             raise InputError("[frigate] takes its labels from the log of visits: turn it on, or `write_labels` off")
         self._settings, self._host, self._status = settings, host, host.status("frigate")
         self._api, self._ledger, self._client = Api(settings), Ledger(host.folder), host.client(_PATIENCE)
-        self._faces = Faces(host.view, self._ledger)
-        self._following = Following(self._client, host.view, self._api, self._faces, self._status)
+        self._faces = Faces(host.local, self._ledger)
+        self._following = Following(self._client, host.local, self._api, self._faces, self._status)
         self._site: tuple[Config, dict[str, tuple[int, int]]] | None = None
         self._broker = Broker(
             mqtt,
@@ -53,7 +53,7 @@ class Frigate:
             self._repeat(self._status, lambda: self._following.fetch(TICK), 0.0)
         if settings.write_labels:
             status = host.status("frigate labels")
-            self._labels = Labels(host.view, self._api, self._ledger, status, host.visits.keep_days * 86_400)
+            self._labels = Labels(host.local, self._api, self._ledger, status, host.visits.keep_days * 86_400)
             self._repeat(status, self._label, LABELLING)
 
     def close(self) -> None:
@@ -62,7 +62,7 @@ class Frigate:
         self._api.close()
         self._ledger.close()
 
-    def _repeat(self, status: Status, step: Callable[[], object], pause: float) -> None:
+    def _repeat(self, status: LinkStatus, step: Callable[[], object], pause: float) -> None:
         def work() -> None:
             while True:
                 step()

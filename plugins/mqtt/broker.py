@@ -10,7 +10,7 @@ from typing import Any
 from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
 from paho.mqtt.enums import CallbackAPIVersion
 
-from streamreid.service.status import Status
+from streamreid.service.link_status import LinkStatus
 from streamreid.tls import client_context
 from streamreid_plugins.mqtt.settings import MqttSettings
 
@@ -29,7 +29,7 @@ class Broker:
     def __init__(
         self,
         settings: MqttSettings,
-        status: Status,
+        status: LinkStatus,
         *,
         topics: Sequence[str] = (),
         on_message: Callable[[MQTTMessage], None] = lambda _: None,

@@ -37,7 +37,7 @@ class Mqtt:
             on_connect=self._greet,
             will=(topics.status, "offline"),
         )
-        self._survey, self._composer = Survey(host.view), Composer(topics, settings.discovery)
+        self._survey, self._composer = Survey(host.local), Composer(topics, settings.discovery)
         self._retained, self._run = Retained(self._broker), secrets.token_hex(8).encode()
         self._stopping, self._changed, self._shared = host.stopping, threading.Event(), False
         self._finished = threading.Event()

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from streamreid.alerts.alert import Alert
-from streamreid.service.alert_desk import Situation
-from streamreid.service.view import View
+from streamreid.service.alert_dispatcher import Situation
+from streamreid.service.local_client import LocalClient
 from streamreid.visits.times import iso
 
 _REREAD = 3.0  # seconds between two questions to the log
@@ -50,8 +50,8 @@ class Site(NamedTuple):
 class Survey:
     """One thread takes it, and any may tell it things."""
 
-    def __init__(self, view: View) -> None:
-        self._view, self._started, self._lock = view, monotonic(), threading.Lock()
+    def __init__(self, service: LocalClient) -> None:
+        self._service, self._started, self._lock = service, monotonic(), threading.Lock()
         self._awaited: dict[str, None] = {}
         self._announced: dict[int, dict[str, tuple[float, str]]] = {}  # by identity, the last two arrivals
         self._logged: dict[int, tuple[float, str]] = {}
@@ -74,9 +74,9 @@ class Survey:
 
     def take(self) -> Site:
         if monotonic() - self._read >= _REREAD:
-            self._visitors, self._logged = self._view.visitors_today(), self._view.last_sightings()
+            self._visitors, self._logged = self._service.visitors_today(), self._service.last_sightings()
             self._read = monotonic()
-        situation = self._view.situation()
+        situation = self._service.situation()
         in_zones = Counter((each.camera, zone) for each in situation.in_view for zone in each.zones)
         zones = [
             Zone(camera, zone, in_zones[camera, zone]) for camera in situation.zones for zone in situation.zones[camera]
@@ -104,6 +104,6 @@ class Survey:
         with self._lock:
             awaited = list(self._awaited) if monotonic() - self._started < _AWAITED else []
         cameras = {name: Camera(name, counts[name]) for name in (*awaited, *counts)}
-        for each in self._view.stats().cameras:
+        for each in self._service.stats().cameras:
             cameras[each.camera] = Camera(each.camera, counts[each.camera], each.state, each.cause)
         return list(cameras.values())

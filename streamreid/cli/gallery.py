@@ -56,7 +56,7 @@ def enroll(
     config: ConfigFile = None,
 ) -> None:
     """Name a person, who then never expires, from pictures or from a live track."""
-    from streamreid.service.text import who
+    from streamreid.text import who
 
     with connect(address, key, config) as client:
         if pictures and camera is None and track is None:
@@ -78,7 +78,7 @@ def name(
     config: ConfigFile = None,
 ) -> None:
     """Name a person, who then never expires."""
-    from streamreid.service.text import who
+    from streamreid.text import who
 
     if clear == (name is not None):
         raise InputError("give either a name or --clear")
@@ -157,14 +157,14 @@ def _live_id(client: "Client", camera: str, track: str) -> "TrackId":
 
 
 def _row(person: "Person") -> list[str]:
-    from streamreid.service.text import moment
+    from streamreid.text import moment
 
     seen = [f"{stay.camera} {moment(stay.last)}" for stay in reversed(person.sightings[-_SHOWN:])]
     return [str(person.identity), person.name or "", str(person.samples), ", ".join(seen)]
 
 
 def _print_table(header: list[str], rows: list[list[str]], empty: str = "the gallery is empty") -> None:
-    from streamreid.service.text import table
+    from streamreid.text import table
 
     print(table(header, rows) if rows else empty)
 
@@ -180,7 +180,7 @@ def _print_json(value: Any) -> None:
 def _print_csv(people: "list[Person]") -> None:
     import csv
 
-    from streamreid.service.text import csv_cell
+    from streamreid.text import csv_cell
 
     writer = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(["identity", "name", "samples", "camera", "first", "last"])

@@ -19,7 +19,7 @@ def keys(
     """
     from streamreid.service.keys import SERVICE_FILE, update_keys
     from streamreid.service.protocol import Role
-    from streamreid.service.text import printable
+    from streamreid.text import printable
 
     roles: dict[Role, Names] = {"camera": camera, "viewer": viewer, "admin": admin}
     add = [(name, role) for role, names in roles.items() for name in names or []]

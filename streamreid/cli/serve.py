@@ -15,8 +15,8 @@ from streamreid.signals import stop_on_signal
 
 if TYPE_CHECKING:
     from streamreid.service.config import Config
+    from streamreid.service.local_client import Pictures
     from streamreid.service.server import Server
-    from streamreid.service.view import Pictures
 
 
 def serve(
@@ -51,7 +51,10 @@ def serve(
     )
     logging.basicConfig(format=DATED)
     if whole.service.ray:
-        registry.load("clusters", "ray")(whole.service.ray).serve(whole, stop_on_signal(), _announce)
+        from streamreid_plugins.cluster import connect
+
+        registry.require_extras(["ray"], "ray")
+        connect(whole.service.ray).serve(whole, stop_on_signal(), _announce)
         return
     with serving(whole) as (server, stop):
         while not stop.wait(0.5) and not server.wait(0):

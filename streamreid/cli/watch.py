@@ -41,11 +41,12 @@ def _alert_line(subscriber: "Subscriber", json: bool) -> str:
 
     from msgspec import to_builtins
 
-    from streamreid.service import text
+    from streamreid import text
+    from streamreid.service import sentences
 
     alert = subscriber.receive_alert()
     assert alert
-    return dumps(to_builtins(alert)) if json else f"{text.moment(alert.time)}  {text.announce(alert)}"
+    return dumps(to_builtins(alert)) if json else f"{text.moment(alert.time)}  {sentences.announce(alert)}"
 
 
 def _event_line(subscriber: "Subscriber", json: bool) -> str:
@@ -66,11 +67,12 @@ def _as_json(item: "Notice | Snapshot") -> str:
 
 
 def _as_text(item: "Notice | Snapshot", gaps: int) -> str:
-    from streamreid.service import text
+    from streamreid import text
+    from streamreid.service import sentences
     from streamreid.service.subscriber import Notice
 
     if isinstance(item, Notice):
-        return f"{text.moment(item.event.timestamp)}  {text.describe(item.event)}"
+        return f"{text.moment(item.event.timestamp)}  {sentences.describe(item.event)}"
     tracks = [track for track in item.tracks if track.in_view]
     lines = [f"{'some events were missed; ' if gaps else ''}{len(tracks)} in view"]
     for track in tracks:

@@ -30,11 +30,11 @@ from streamreid.features.describer import from_embeddings
 from streamreid.identity.engine import Engine
 from streamreid.identity.tracking.sampling import Plan
 from streamreid.service import protocol
+from streamreid.service.budget import TimeBudget
 from streamreid.service.claims import Claim
 from streamreid.service.logs import QuietLog
-from streamreid.service.metrics import Tally
+from streamreid.service.metrics import Counters
 from streamreid.service.sockets import Answer
-from streamreid.service.thrift import Thrift
 
 _let_others_run = getattr(os, "sched_yield", lambda: None)
 _DISPLACE = 60.0  # seconds of silence after which a camera gives up its place to a new one, at the limit
@@ -46,7 +46,7 @@ _BEHIND, _QUEUE = 0.015, 3
 _SHARE = 0.4  # of the loop's time, which crops still get however far behind it is
 
 
-class Shell(Protocol):
+class LoopHandle(Protocol):
     """What frames need from the loop around them."""
 
     def post(self, work: Callable[[], None]) -> None:
@@ -110,11 +110,11 @@ def unpack_crops(pixels: bytes, size: tuple[int, int]) -> np.ndarray:
 
 
 class Frames:
-    def __init__(self, engine: Engine, pool: Pool | None, shell: Shell, tally: Tally, log: QuietLog) -> None:
-        self._engine, self._pool, self._shell, self._tally, self._log = engine, pool, shell, tally, log
+    def __init__(self, engine: Engine, pool: Pool | None, loop: LoopHandle, counters: Counters, log: QuietLog) -> None:
+        self._engine, self._pool, self._loop, self._counters, self._log = engine, pool, loop, counters, log
         self.on_crops: Callable[[protocol.Frame, list[int], np.ndarray], None] | None = None
         self.on_decisions: Callable[[Plan, tuple[int, int] | None, list[Decision]], None] | None = None
-        self._thrift = Thrift(_SHARE)
+        self._budget = TimeBudget(_SHARE)
         self._lanes: dict[str, Lane] = {}
         self._open: dict[str, Lane] = {}  # those with a frame in progress
         self._asked: dict[str, tuple[float, int]] = {}  # by camera: when, and how many crops count
@@ -197,7 +197,7 @@ class Frames:
         except Exception as error:
             lane.stats.refused += 1
             self._close(lane)
-            refusal = self._shell.refusal(job.frame, error)
+            refusal = self._loop.refusal(job.frame, error)
             if job.answer:
                 job.answer(refusal)
             if not lane.stats.frames and not lane.waiting:
@@ -238,7 +238,7 @@ class Frames:
             self._finish(lane, job, None)
         elif self._pool:
             job.described = self._pool.submit(job.crops, job.plan.tone)
-            job.described.add_done_callback(lambda _: self._shell.post(lambda: self._resume(lane, job)))
+            job.described.add_done_callback(lambda _: self._loop.post(lambda: self._resume(lane, job)))
         else:
             self._finish(lane, job, self._engine.describer.describe(job.crops, job.plan.tone))
 
@@ -248,11 +248,11 @@ class Frames:
         if frame.embeddings is None and frame.size is None:
             raise InputError("a frame needs a picture or embeddings")
         overloaded = job.since - lane.due > _BEHIND and self._turns - lane.turn >= _QUEUE
-        most = self._thrift.allowance(job.since) if overloaded else None
+        most = self._budget.allowance(job.since) if overloaded else None
         plan = job.plan = self._engine.plan(
             frame.camera, frame.size, frame.boxes, frame.track_ids, frame.timestamp, frame.run, frame.pictured, most
         )
-        self._thrift.spend(len(plan.wanted))
+        self._budget.spend(len(plan.wanted))
         now = monotonic()
         job.timing.fusion, job.since = now - job.since, now
         if frame.embeddings is not None and frame.boxes:  # even if none is wanted, so that a wrong length is refused
@@ -285,19 +285,19 @@ class Frames:
         if samples is not None:
             timing.features = described - job.since
             engine.match(job.plan, samples)
-            self._tally.crops += len(wanted)
+            self._counters.crops += len(wanted)
             if self.on_crops and job.crops is not None:
                 self.on_crops(frame, wanted, job.crops)
         if shed := job.plan.withheld + len(wanted) * (samples is None):
             lane.stats.shed_crops += shed
-            self._tally.shed_crops += shed
+            self._counters.shed_crops += shed
         matched = monotonic()
         decisions = engine.decide(job.plan, keep_up=False)
         decided = monotonic()
         self._close(lane)
         if self.on_decisions:
             self.on_decisions(job.plan, frame.size, decisions)
-        self._shell.publish()
+        self._loop.publish()
         published = monotonic()
         timing.search, timing.publish = matched - described, published - decided
         timing.fusion += decided - matched
@@ -307,13 +307,13 @@ class Frames:
         lane.stats.frames += 1
         lane.stats.boxes, lane.size = len(decisions), frame.size
         lane.claim.renew(frame, job.peer, job.arrived)
-        self._tally.add(timing, published - job.arrived)
+        self._counters.add(timing, published - job.arrived)
         if not (self._begun or self._fresh):  # else several answers leave together, which costs less
             _let_others_run()  # ZeroMQ's thread, which sends the answer, may share this core
         engine.keep_up(job.plan)
-        self._shell.publish()
+        self._loop.publish()
         if samples is not None and wanted:
-            self._thrift.note(len(wanted), monotonic() - (described if job.described else job.since))
+            self._budget.note(len(wanted), monotonic() - (described if job.described else job.since))
 
     def _close(self, lane: Lane) -> None:
         lane.active = None
@@ -322,7 +322,7 @@ class Frames:
 
     def _shed(self, lane: Lane, job: Job) -> None:
         lane.stats.shed_frames += 1
-        self._tally.shed_frames += 1
+        self._counters.shed_frames += 1
         if job.answer:
             job.answer(protocol.Shed(id=job.frame.id))
 

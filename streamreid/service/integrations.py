@@ -11,10 +11,10 @@ from streamreid.alerts.alert import Alert
 from streamreid.service.client import Client
 from streamreid.service.config import Config
 from streamreid.service.keys import ClientKey
+from streamreid.service.link_status import LinkStatus
+from streamreid.service.local_client import LocalClient
 from streamreid.service.loop import Loop
 from streamreid.service.outbox import Deliver, Outbox
-from streamreid.service.status import Status
-from streamreid.service.view import View
 
 _DRAIN, _CLOSE = 0.5, 1.0  # seconds that all outputs together get for their last alerts, and all integrations to close
 _RESTART = 5.0  # seconds before work that failed is started again
@@ -35,9 +35,9 @@ class Host:
     """What the service offers its integrations. Any thread may use it, but `output` is for the start."""
 
     def __init__(
-        self, config: Config, loop: Loop, view: View, address: str, key: ClientKey | None, folder: Path | None
+        self, config: Config, loop: Loop, local: LocalClient, address: str, key: ClientKey | None, folder: Path | None
     ) -> None:
-        self.view = view
+        self.local = local
         """Reads and changes the gallery and the log, as an admin's `Client` does."""
         self.tables = config.integrations
         """The settings of every integration, by name."""
@@ -53,17 +53,17 @@ class Host:
         """A connection that may send tracks, whether or not the service takes keys. The caller closes it."""
         return Client(self._address, timeout=timeout, key=self._key)
 
-    def status(self, name: str) -> Status:
+    def status(self, name: str) -> LinkStatus:
         """A new line in health, stats and metrics."""
-        self._loop.statuses.append(status := Status(name))
+        self._loop.statuses.append(status := LinkStatus(name))
         return status
 
-    def output(self, status: Status, deliver: Deliver, wants: Callable[[Alert], bool] = lambda _: True) -> Outbox:
+    def output(self, status: LinkStatus, deliver: Deliver, wants: Callable[[Alert], bool] = lambda _: True) -> Outbox:
         """Have `deliver` called with every alert that is wanted. `wants` runs on the loop, so it must be instant."""
         self._outboxes.append(outbox := Outbox(status, deliver, wants, self._alerts.give_up_after))
         return outbox
 
-    def run(self, status: Status, work: Callable[[], None]) -> None:
+    def run(self, status: LinkStatus, work: Callable[[], None]) -> None:
         """Call `work` on a thread of its own. If it raises, that is the status's problem, and it is called again."""
 
         def keep_running() -> None:

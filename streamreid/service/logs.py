@@ -3,7 +3,7 @@
 import logging
 import time
 
-from streamreid.service.text import printable
+from streamreid.text import printable
 
 DATED = "%(asctime)s %(message)s"
 """The format of a service's log."""

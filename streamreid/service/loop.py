@@ -19,18 +19,18 @@ from streamreid.errors import InputError, StreamReidError
 from streamreid.identity.engine import Engine
 from streamreid.identity.tracking.following import TIMEOUT
 from streamreid.service import protocol
-from streamreid.service.alert_desk import AlertDesk
-from streamreid.service.desk import Desk
+from streamreid.service.alert_dispatcher import AlertDispatcher
+from streamreid.service.camera_health import CameraHealth
 from streamreid.service.frames import Frames
-from streamreid.service.logbook import Logbook
+from streamreid.service.gallery_requests import GalleryRequests
+from streamreid.service.link_status import LinkStatus
 from streamreid.service.logs import QuietLog
-from streamreid.service.metrics import Tally
-from streamreid.service.presence import Presence
+from streamreid.service.metrics import Counters
 from streamreid.service.saver import Exhausted, Saver
 from streamreid.service.sockets import Answer, Sockets
-from streamreid.service.status import Status
 from streamreid.service.thumbnails import Thumbnails
-from streamreid.service.visit_desk import VisitDesk
+from streamreid.service.visit_requests import VisitRequests
+from streamreid.service.visit_store import VisitStore
 from streamreid.visits.drawn import DrawnPlaces
 
 _SLICE = 0.001  # seconds of turns between looks at the socket
@@ -52,7 +52,7 @@ class Loop:
         engine: Engine,
         sockets: Sockets,
         saver: Saver | None,
-        logbook: Logbook,
+        visit_store: VisitStore,
         places: DrawnPlaces,
         thumbnails: Thumbnails,
         frame_pool: Pool | None,
@@ -62,21 +62,23 @@ class Loop:
         alerts: AlertSettings,
     ) -> None:
         self._engine, self._sockets, self._saver, self._thumbnails, self._log = engine, sockets, saver, thumbnails, log
-        self.tally = Tally()
-        self.statuses: list[Status] = []
-        self._frames = Frames(engine, frame_pool, self, self.tally, log)
+        self.counters = Counters()
+        self.statuses: list[LinkStatus] = []
+        self._frames = Frames(engine, frame_pool, self, self.counters, log)
         self._frames.on_crops = thumbnails.hold
-        self._frames.on_decisions = logbook.recorder.record
-        self.alerts = AlertDesk(alerts, engine.people, logbook, places, sockets)
-        self._logbook, self._visit_desk = logbook, VisitDesk(logbook, places, self)
-        self._desk = Desk(engine, self._frames, picture_pool, self, saver, self._visit_desk, thumbnails)
+        self._frames.on_decisions = visit_store.recorder.record
+        self.alerts = AlertDispatcher(alerts, engine.people, visit_store, places, sockets)
+        self._visit_store, self._visit_requests = visit_store, VisitRequests(visit_store, places, self)
+        self._gallery_requests = GalleryRequests(
+            engine, self._frames, picture_pool, self, saver, self._visit_requests, thumbnails
+        )
         self._posted: deque[Callable[[], None]] = deque()
         self._bell, self._ringer = socket.socketpair()
         self._ringer.setblocking(False)
         self._stopping = False
         self._counted = 0
         self._started = self._beat = self._rated = self._lived = self._last_frame = monotonic()
-        self._presence = Presence(cameras, self._started)
+        self._health = CameraHealth(cameras, self._started)
         # People expire by the service's own clock, so that no camera's can erase them.
         engine.clock.ages_by_frames = False
         self._born = _uptime() - engine.clock.age
@@ -126,7 +128,7 @@ class Loop:
             self._saver.reserve()
         if events := self._engine.take_events():
             self._sockets.publish(events)
-            self._logbook.recorder.apply(events)
+            self._visit_store.recorder.apply(events)
             for event in events:
                 self._thumbnails.apply(event)
             if self._saver and (merged := {e.previous: e.identity for e in events if e.kind == "merged"}):
@@ -138,7 +140,7 @@ class Loop:
         if isinstance(error, StreamReidError):
             code = "invalid" if isinstance(error, InputError) else "failed"
             return self._refused(protocol.Error(code, str(error), id=request.id))  # type: ignore[arg-type]
-        self.tally.refused += 1
+        self.counters.refused += 1
         self._log.warn("internal error", f"while answering a {type(request).__name__} request", error)
         return protocol.Error(
             "failed", f"internal error ({type(error).__name__}): see the service's log", id=request.id
@@ -160,11 +162,11 @@ class Loop:
                 self._frames.add_crops(request, peer, answer)
             elif isinstance(request, protocol.End):
                 self._frames.end(request.camera, peer)
-                self._presence.note(request.camera, "ended", None, monotonic())
+                self._health.note(request.camera, "ended", None, monotonic())
                 self.publish()
                 answer(protocol.Done(id=request.id))
             elif isinstance(request, protocol.SetState):
-                self._presence.note(request.camera, request.state, request.cause, monotonic())
+                self._health.note(request.camera, request.state, request.cause, monotonic())
                 answer(protocol.Done(id=request.id))
             elif isinstance(request, protocol.GetSnapshot):
                 self.publish()
@@ -173,9 +175,9 @@ class Loop:
             elif isinstance(request, protocol.GetStats):
                 answer(self._stats(request.id))
             elif isinstance(request, protocol.Consulting | protocol.SetPlaces):
-                self._visit_desk.handle(request, answer)
+                self._visit_requests.handle(request, answer)
             else:
-                self._desk.handle(request, answer)
+                self._gallery_requests.handle(request, answer)
         except Exception as error:
             answer(self.refusal(request, error))
 
@@ -196,7 +198,7 @@ class Loop:
             recent.append(peer)
 
     def _refused(self, error: protocol.Error) -> protocol.Error:
-        self.tally.refused += 1
+        self.counters.refused += 1
         self._log.warn("refused a request", error.message)
         return error
 
@@ -204,11 +206,11 @@ class Loop:
         """Returns when it is next due."""
         self._frames.expire(now)
         self.alerts.keep_time()
-        self._logbook.sweep(now)
+        self._visit_store.sweep(now)
         self._sockets.greet()
-        self._sockets.intake.watch()
-        if self.tally.frames != self._counted:
-            self._counted, self._last_frame, self._lived = self.tally.frames, now, now
+        self._sockets.memory_guard.watch()
+        if self.counters.frames != self._counted:
+            self._counted, self._last_frame, self._lived = self.counters.frames, now, now
         if now - self._beat >= protocol.HEARTBEAT:
             self._beat = now
             if now - self._last_frame >= max(_IDLE, TIMEOUT if self._frames.expected else 0.0):
@@ -222,8 +224,8 @@ class Loop:
         return min(now + _TICK, self._saver.sweep(now) if self._saver else math.inf)
 
     def _stats(self, request_id: int) -> protocol.Stats:
-        now, tally = monotonic(), self.tally
-        p50, p99, longest = tally.latency()
+        now, counters = monotonic(), self.counters
+        p50, p99, longest = counters.latency()
         return protocol.Stats(
             id=request_id,
             epoch=self._sockets.epoch,
@@ -232,17 +234,17 @@ class Loop:
             cpu_seconds=process_time(),
             memory=psutil.Process().memory_info().rss,
             identities=len(self._engine.people),
-            frames=tally.frames,
-            crops=tally.crops,
-            shed_frames=tally.shed_frames,
-            shed_crops=tally.shed_crops,
-            refused=tally.refused,
+            frames=counters.frames,
+            crops=counters.crops,
+            shed_frames=counters.shed_frames,
+            shed_crops=counters.shed_crops,
+            refused=counters.refused,
             skipped=dict(self._engine.skipped),
-            stages=msgspec.structs.asdict(tally.stages),
+            stages=msgspec.structs.asdict(counters.stages),
             latency_p50=p50,
             latency_p99=p99,
             latency_max=longest,
-            problem=self._desk.problem,
-            cameras=self._presence.cameras(self._frames.cameras(now), now),
+            problem=self._gallery_requests.problem,
+            cameras=self._health.cameras(self._frames.cameras(now), now),
             links=[status.stats() for status in self.statuses],
         )

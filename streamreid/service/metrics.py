@@ -13,7 +13,7 @@ _RECENT = 2_000  # frames behind the latency percentiles
 _BUCKETS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # seconds
 
 
-class Tally:
+class Counters:
     """Written by the loop alone."""
 
     def __init__(self) -> None:
@@ -44,11 +44,11 @@ class Tally:
 class Exporter:
     """Renders the metrics. Any thread may call it, as long as any may call `stats`."""
 
-    def __init__(self, tally: Tally, stats: Callable[[], protocol.Stats]) -> None:
+    def __init__(self, counters: Counters, stats: Callable[[], protocol.Stats]) -> None:
         self._stats = stats
         self._registry = prometheus_client.CollectorRegistry(auto_describe=False)
         self._registry.register(self)  # type: ignore[arg-type]
-        self._registry.register(tally.histogram)
+        self._registry.register(counters.histogram)
         prometheus_client.ProcessCollector(registry=self._registry)
 
     def render(self) -> tuple[bytes, str]:

@@ -9,7 +9,7 @@ from prometheus_client.exposition import ThreadingWSGIServer
 
 from streamreid.errors import StreamReidError
 from streamreid.service.addresses import is_loopback
-from streamreid.service.view import View
+from streamreid.service.local_client import LocalClient
 
 _TEXT = "text/plain; charset=utf-8"
 
@@ -27,8 +27,8 @@ class _Server(ThreadingWSGIServer):
 
 
 class Monitor:
-    def __init__(self, view: View, port: int) -> None:
-        self._view = view
+    def __init__(self, service: LocalClient, port: int) -> None:
+        self._service = service
         try:
             self._server = make_server("127.0.0.1", port, self._respond, _Server, _Handler)
         except OSError as error:
@@ -49,8 +49,8 @@ class Monitor:
         if not is_loopback(host.rpartition(":")[0] or host):  # a web page, by way of a rebound name
             return "403 Forbidden", b"foreign Host header\n", _TEXT
         if path == "/health":
-            healthy, text = self._view.health()
+            healthy, text = self._service.health()
             return "200 OK" if healthy else "503 Service Unavailable", f"{text}\n".encode(), _TEXT
         if path == "/metrics":
-            return "200 OK", *self._view.metrics()
+            return "200 OK", *self._service.metrics()
         return "404 Not Found", b"try /metrics or /health\n", _TEXT

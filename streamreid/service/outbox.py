@@ -7,7 +7,7 @@ from time import monotonic
 
 from streamreid.alerts.alert import Alert
 from streamreid.errors import InputError
-from streamreid.service.status import Status
+from streamreid.service.link_status import LinkStatus
 
 _CAPACITY = 10_000  # alerts; the oldest gives way
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 30.0  # seconds between tries
@@ -17,7 +17,9 @@ Deliver = Callable[[Alert], None]
 
 
 class Outbox:
-    def __init__(self, status: Status, deliver: Deliver, wants: Callable[[Alert], bool], give_up_after: float) -> None:
+    def __init__(
+        self, status: LinkStatus, deliver: Deliver, wants: Callable[[Alert], bool], give_up_after: float
+    ) -> None:
         self._status, self._deliver, self._wants, self._give_up_after = status, deliver, wants, give_up_after
         self._waiting: deque[tuple[Alert, float]] = deque()  # each with its deadline
         self._changed = threading.Condition()

@@ -16,7 +16,7 @@ from streamreid.identity.threads import use_one_thread
 from streamreid.service.addresses import from_this_machine
 from streamreid.service.config import Config, ServiceSettings
 from streamreid.service.integrations import Host
-from streamreid.service.logbook import Logbook
+from streamreid.service.local_client import LocalClient, Pictures
 from streamreid.service.logs import QuietLog
 from streamreid.service.loop import Loop
 from streamreid.service.monitor import Monitor
@@ -24,7 +24,7 @@ from streamreid.service.saver import Saver
 from streamreid.service.sockets import Sockets
 from streamreid.service.store import Store
 from streamreid.service.thumbnails import Thumbnails
-from streamreid.service.view import Pictures, View
+from streamreid.service.visit_store import VisitStore
 from streamreid.visits.drawn import DrawnPlaces
 from streamreid.visits.places import Places, checked_places
 from streamreid.visits.schema import FILE_NAME as LOG_FILE
@@ -64,36 +64,37 @@ class Server:
             engine.warm_up()
             folder = service.state_folder if store else None
             places = DrawnPlaces(checked_places(self._config.places, "zones and lines"), folder)
-            logbook = _logbook(stack, store, self._config, places.all, log)
+            visit_store = _visit_store(stack, store, self._config, places.all, log)
             thumbnails = Thumbnails(collecting=console is not None)
             saver = Saver(store, engine, log, thumbnails) if store else None
             if saver:
                 stack.callback(saver.close)
-            logbook.start(engine)
+            visit_store.start(engine)
             sockets.bind()
             stack.callback(sockets.close)
             workers = (cores() if service.model else 0) if service.workers is None else service.workers
             pool = self._pool or stack.enter_context(closing(ThreadPool(engine.describer, max(1, workers))))
             frame_pool = pool if self._pool or workers else None
             self._loop = Loop(
-                engine, sockets, saver, logbook, places, thumbnails, frame_pool, pool, log,
+                engine, sockets, saver, visit_store, places, thumbnails, frame_pool, pool, log,
                 self._config.cameras, self._config.alerts,
             )  # fmt: skip
             stack.callback(self._loop.close)
-            self.address, self.view = sockets.address, View(self._loop, logbook, thumbnails, self._pictures)
+            self.address, self.local = sockets.address, LocalClient(self._loop, visit_store, thumbnails, self._pictures)
+            self.view = self.local  # until run has moved
             if service.metrics is not None:
-                monitor = Monitor(self.view, service.metrics)
+                monitor = Monitor(self.local, service.metrics)
                 pages.callback(monitor.stop)
                 self.metrics_url = monitor.url
             if console:
                 page = console.start(
-                    self.view, service.web_host, service.web_port, os.environ.get("STREAMREID_WEB_TOKEN")
+                    self.local, service.web_host, service.web_port, os.environ.get("STREAMREID_WEB_TOKEN")
                 )
                 pages.callback(page.stop)
                 self.console_url = page.url
             self._pages = pages.pop_all()
             threading.Thread(target=self._run, args=(stack.pop_all(),), name="streamreid-loop", daemon=True).start()
-        host = Host(self._config, self._loop, self.view, from_this_machine(self.address), self.camera_key, folder)
+        host = Host(self._config, self._loop, self.local, from_this_machine(self.address), self.camera_key, folder)
         self._pages.callback(host.close)
         try:
             host.start()
@@ -135,19 +136,19 @@ class Server:
             self._stopped.set()
 
 
-def _logbook(stack: ExitStack, store: Store | None, config: Config, places: Places, log: QuietLog) -> Logbook:
+def _visit_store(stack: ExitStack, store: Store | None, config: Config, places: Places, log: QuietLog) -> VisitStore:
     """A log that was turned off makes no file. One that is there is still erased from, and still runs out."""
     visits = settings.checked(config.visits, VisitSettings, "the settings of visits")
     folder = store.path.parent if store and (visits.log or store.path.with_name(LOG_FILE).exists()) else None
-    logbook = Logbook(folder, visits, places, log)
-    stack.callback(logbook.close)
+    visit_store = VisitStore(folder, visits, places, log)
+    stack.callback(visit_store.close)
 
     def saved() -> list[Person]:
         forgotten = store.marked_forgotten() if store else []
         return [each for each in people_in(store.read().records if store else []) if each.identity not in forgotten]
 
-    logbook.adopt(saved, config.identity.max_age)
-    return logbook
+    visit_store.adopt(saved, config.identity.max_age)
+    return visit_store
 
 
 def cores() -> int:

@@ -16,9 +16,9 @@ from streamreid.service import protocol
 from streamreid.service.addresses import beside, checked_address, is_local
 from streamreid.service.config import ServiceSettings
 from streamreid.service.connection import tune
-from streamreid.service.intake import Intake
 from streamreid.service.keys import ClientKey, new_client_key, read_service_key
 from streamreid.service.logs import QuietLog
+from streamreid.service.memory_guard import MemoryGuard
 from streamreid.service.protocol import Role
 
 Answer = Callable[[protocol.Message], None]
@@ -67,7 +67,7 @@ class Sockets:
                 self._authenticate()
             self.address = self._bind(self.requests, self.address, "requests")
             self.events_address = self._bind(self.events, beside(self.address, self._events_port), "events")
-            self.intake = Intake([self.address, self.events_address], self._log)
+            self.memory_guard = MemoryGuard([self.address, self.events_address], self._log)
         except BaseException:
             self.close()
             raise
@@ -81,7 +81,7 @@ class Sockets:
         peer = requests.recv()
         body = requests.recv(copy=False)
         try:  # noqa: SIM105 (`suppress` would cost more than the call)
-            self.intake.finished.add(body.get(_SOURCE))  # type: ignore[arg-type]
+            self.memory_guard.finished.add(body.get(_SOURCE))  # type: ignore[arg-type]
         except zmq.ZMQError:  # ZeroMQ could not learn the peer's address, and then keeps no descriptor either
             pass
         role: Role = self._roles[body.get("User-Id")] if self._key else "admin"  # type: ignore[index,arg-type]
@@ -94,7 +94,7 @@ class Sockets:
         parts = 0
         while requests.recv(copy=False).more:
             if not (parts := parts + 1) % _PARTS:
-                self.intake.watch()
+                self.memory_guard.watch()
         return protocol.Error("invalid", "a message must have exactly one part"), peer, answer, role
 
     def publish(self, events: list[Event], alerts: Sequence[Alert] = ()) -> None:

@@ -49,7 +49,7 @@ class Camera:
     timeout: float = TIMEOUT
 
 
-class Follower(Protocol):
+class Listener(Protocol):
     """Hears at once of what the log is told later."""
 
     def note_frame(self, camera: Camera) -> None:
@@ -61,14 +61,14 @@ class Follower(Protocol):
         """Any step but `Seen`."""
 
 
-class Recorder:
+class VisitRecorder:
     """After each frame call `record`, and then `apply`. `present` is as for `Calendar`."""
 
     def __init__(self, places: Places, present: Callable[[], float] | float) -> None:
         self._places, self._calendar = places, Calendar(present)
         self._cameras: dict[str, Camera] = {}
         self._steps: list[Step] = []
-        self.follower: Follower | None = None
+        self.listener: Listener | None = None
 
     def record(self, plan: Plan, size: tuple[int, int] | None, decisions: Sequence[Decision]) -> None:
         camera, timestamp = self._camera(plan.camera, size), plan.timestamp
@@ -93,8 +93,8 @@ class Recorder:
             if decision.identity == trail.identity:
                 trail.decision = decision
         camera.timeout, camera.timestamp = timeout_after(timestamp - camera.timestamp), timestamp
-        if self.follower:
-            self.follower.note_frame(camera)
+        if self.listener:
+            self.listener.note_frame(camera)
 
     def apply(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -184,8 +184,8 @@ class Recorder:
             trail.since = dict.fromkeys(zones, timestamp) | trail.since
         for line, inwards in camera.floor.crossings(trail.clear_of, feet, box[3] - box[1]):
             crossing = self._seen(camera, trail, "in" if inwards else "out", line, timestamp, timestamp)
-            if self.follower:
-                self.follower.note_crossing(camera, crossing)
+            if self.listener:
+                self.listener.note_crossing(camera, crossing)
 
     def _follow(self, camera: Camera, event: Event, decision: Decision) -> None:
         track, previous, identity = (event.run, decision.track_id), event.previous or NOBODY, event.identity or NOBODY
@@ -226,5 +226,8 @@ class Recorder:
 
     def _change(self, step: Step) -> None:
         self._steps.append(step)
-        if self.follower:
-            self.follower.note_change(step)
+        if self.listener:
+            self.listener.note_change(step)
+
+
+Recorder = VisitRecorder  # until the last importers have moved

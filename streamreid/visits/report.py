@@ -12,8 +12,8 @@ from streamreid.errors import InputError
 from streamreid.visits import columns, times
 from streamreid.visits.answers import Flow, Line, Period, Place, Report
 from streamreid.visits.columns import Site
+from streamreid.visits.intervals import NEVER, distinct, last_seen, load, people_by_period, run_starts
 from streamreid.visits.notes import left_out, notes
-from streamreid.visits.presence import NEVER, distinct, last_seen, load, people_by_period, run_starts
 from streamreid.visits.reader import Reader
 from streamreid.visits.schema import HOUR
 
@@ -176,13 +176,13 @@ class _Count:
         starts = np.flatnonzero(run_starts(rows.site)).tolist()
         for begin, end in zip(starts, [*starts[1:], None], strict=False):
             people, first, last = rows.person[begin:end], rows.first[begin:end], rows.last[begin:end]
-            tally, (dwell, peak) = (
+            counters, (dwell, peak) = (
                 self._tallies[int(rows.site[begin])],
                 load(first.clip(*edges), last.clip(*edges), edges),
             )
-            tally.people.append(people[run_starts(people)])
-            tally.lengths.append((last - first)[first >= counted_from])
-            tally.dwell, tally.peak = tally.dwell + int(dwell[0]), max(tally.peak, int(peak[0]))
+            counters.people.append(people[run_starts(people)])
+            counters.lengths.append((last - first)[first >= counted_from])
+            counters.dwell, counters.peak = counters.dwell + int(dwell[0]), max(counters.peak, int(peak[0]))
 
     def _add_moves(self, rows: _Rows, start: int) -> None:
         source, target = rows.site[:-1].astype(np.int64), rows.site[1:]
@@ -200,19 +200,19 @@ class _Count:
 
     def places(self) -> list[Place]:
         places = []
-        for (camera, _, zone), tally in self._counted("camera", "zone"):
-            lengths = np.concatenate(tally.lengths)
+        for (camera, _, zone), counters in self._counted("camera", "zone"):
+            lengths = np.concatenate(counters.lengths)
             median = _seconds(np.median(lengths)) if len(lengths) else 0.0
-            occupancy = round(tally.dwell / max(self.open[1] - self.open[0], 1), 3)
+            occupancy = round(counters.dwell / max(self.open[1] - self.open[0], 1), 3)
             places.append(
                 Place(
                     camera,
                     zone,
-                    _people(tally.people),
+                    _people(counters.people),
                     len(lengths),
-                    _seconds(tally.dwell),
+                    _seconds(counters.dwell),
                     median,
-                    tally.peak,
+                    counters.peak,
                     occupancy,
                 )
             )
@@ -225,8 +225,8 @@ class _Count:
 
     def lines(self) -> list[Line]:
         ways: dict[tuple[str, str], dict[str, _Tally]] = defaultdict(lambda: defaultdict(_Tally))
-        for (camera, kind, line), tally in self._counted("in", "out"):
-            ways[camera, line or ""][kind] = tally
+        for (camera, kind, line), counters in self._counted("in", "out"):
+            ways[camera, line or ""][kind] = counters
         return [
             Line(
                 camera, line, _people(way["in"].people + way["out"].people), _people(way["in"].people),

@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 from msgspec.structs import asdict
 
-from streamreid.service.text import csv_cell, table
+from streamreid.text import csv_cell, table
 from streamreid.visits.answers import Report, Visit
 from streamreid.visits.times import iso
 

@@ -2,8 +2,8 @@ import time
 
 import numpy as np
 
-from benchmarks.service_rig import line_up
 from streamreid import Client
+from streamreid.synthetic.cards import line_up
 from tests.service.support import PATIENT
 
 NEVER_LEAVE = "[alerts]\nleave_after = 100\n"

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from benchmarks import arrivals, scenes
 from streamreid import Decision, Event
 from streamreid.alerts.settings import AlertSettings
-from streamreid.service.text import announce
+from streamreid.service.sentences import announce
 from streamreid.visits.places import Places
 
 ALICE, BOB = 1, 2
@@ -28,7 +28,7 @@ def guess(identity):
 class Stage(arrivals.Announcing):
     def __init__(self, fps=10, **settings):
         super().__init__(AlertSettings(**settings), PLACES)
-        self.herald.names |= {ALICE: "Alice", BOB: "Bob"}
+        self.writer.names |= {ALICE: "Alice", BOB: "Bob"}
         self.step, self.tracks = 1 / fps, {}
 
     def play(self, seconds, x=90, since=None, **tracks):

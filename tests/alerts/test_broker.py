@@ -7,7 +7,7 @@ import pytest
 from benchmarks.mosquitto import Listener
 from streamreid import InputError
 from streamreid.secret import Secret
-from streamreid.service.status import Status
+from streamreid.service.link_status import LinkStatus
 from streamreid_plugins.mqtt.broker import Broker
 from streamreid_plugins.mqtt.settings import MqttSettings
 from tests.service.support import eventually
@@ -20,7 +20,7 @@ def connect(mosquitto, status, settings=None, **callbacks):
 
 
 def test_it_subscribes_again_after_a_restart_and_outlives_a_faulty_callback(mosquitto):
-    status, heard = Status("test"), []
+    status, heard = LinkStatus("test"), []
 
     def hear(message):
         heard.append(int(message.payload))
@@ -40,7 +40,7 @@ def test_it_subscribes_again_after_a_restart_and_outlives_a_faulty_callback(mosq
 
 def test_the_will_is_published_on_closing_too(mosquitto):
     with Listener(mosquitto.port) as listener:
-        with connect(mosquitto, Status("test"), will=("state", "gone")) as broker:
+        with connect(mosquitto, LinkStatus("test"), will=("state", "gone")) as broker:
             eventually(lambda: broker.connected)
         eventually(lambda: listener.latest == {"state": "gone"})
 
@@ -48,9 +48,9 @@ def test_the_will_is_published_on_closing_too(mosquitto):
 def test_a_wrong_password_is_named_as_the_cause_and_not_shown(mosquitto, caplog):
     mosquitto.require_login("reid", "right-horse")
     mosquitto.restart()
-    with connect(mosquitto, status := Status("test"), {"username": "reid", "password": Secret("wrong-horse")}):
+    with connect(mosquitto, status := LinkStatus("test"), {"username": "reid", "password": Secret("wrong-horse")}):
         assert "refused the connection: not authorized" in eventually(lambda: status.problem)
-    with connect(mosquitto, Status("test"), {"username": "reid", "password": Secret("right-horse")}) as broker:
+    with connect(mosquitto, LinkStatus("test"), {"username": "reid", "password": Secret("right-horse")}) as broker:
         eventually(lambda: broker.connected)
     assert "not authorized" in caplog.text
     assert "horse" not in caplog.text
@@ -60,10 +60,10 @@ def test_tls_checks_the_broker_and_shows_a_certificate_of_its_own(mosquitto, cer
     cert, key = certificate
     mosquitto.lines += [f"cafile {cert}", f"certfile {cert}", f"keyfile {key}", "require_certificate true"]
     mosquitto.restart()
-    with connect(mosquitto, Status("test"), {"ca_file": cert, "cert_file": cert, "key_file": key}) as broker:
+    with connect(mosquitto, LinkStatus("test"), {"ca_file": cert, "cert_file": cert, "key_file": key}) as broker:
         eventually(lambda: broker.connected)
     for settings, cause in (({"tls": True}, "certificate verify failed"), ({}, "check `port` and `tls`")):
-        with connect(mosquitto, status := Status("test"), settings):
+        with connect(mosquitto, status := LinkStatus("test"), settings):
             assert cause in eventually(lambda: status.problem)
     with pytest.raises(InputError, match=r"cannot use the certificate .*absent\.pem"):
         connect(mosquitto, status, {"ca_file": tmp_path / "absent.pem"})

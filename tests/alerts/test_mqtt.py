@@ -42,7 +42,7 @@ def test_events_and_state_through_a_restart_of_the_broker_and_of_home_assistant(
         server = site(settings(mosquitto))
         (door := Door(server)).show([1, 2], name="Ann")
         eventually(lambda: state(listener, "visitors") == 2 and state(listener, "people/ann").get("present"))
-        assert server.view.report().visitors == 2
+        assert server.local.report().visitors == 2
         assert state(listener, "cameras/door")["people"] == 2
         assert state(listener, "cameras/door/zones/mat") == {"camera": "door", "zone": "mat", "people": 1}
         arrivals = {(each["name"], each["camera"]) for each in events(listener) if each["kind"] == "arrived"}
@@ -54,7 +54,7 @@ def test_events_and_state_through_a_restart_of_the_broker_and_of_home_assistant(
         assert {config["state_topic"] for config in configs.values()} <= set(retained(mosquitto))
 
         mosquitto.kill()
-        eventually(lambda: "mqtt: the broker at 127.0.0.1" in server.view.health()[1])
+        eventually(lambda: "mqtt: the broker at 127.0.0.1" in server.local.health()[1])
         door.empty()
         mosquitto.start()
         eventually(lambda: retained(mosquitto).get("streamreid/status") == "online")
@@ -63,8 +63,8 @@ def test_events_and_state_through_a_restart_of_the_broker_and_of_home_assistant(
         ann = json.loads(held["streamreid/people/ann"])
         assert (ann["present"], ann["camera"]) == (False, "door")
         assert json.loads(held["streamreid/cameras/door"])["people"] == 0
-        eventually(lambda: server.view.health() == (True, "ok"))
-        eventually(lambda: server.view.stats().links[0].handled == 7)  # with the three that had to wait
+        eventually(lambda: server.local.health() == (True, "ok"))
+        eventually(lambda: server.local.stats().links[0].handled == 7)  # with the three that had to wait
 
     with Listener(mosquitto.port) as listener:
         eventually(lambda: len(listener.latest) >= len(held))
@@ -77,12 +77,12 @@ def test_topics_of_the_forgotten_and_renamed_are_cleared_even_after_an_absence(s
     server = site(settings(mosquitto))
     for person, name in enumerate(["Ann", "Bea", "a/+/#\n{{ 1 }}"], 1):
         (door := Door(server, f"camera{person}")).show([person], name=name)
-    ann, bea, odd = (person.identity for person in server.view.people() if person.name)
+    ann, bea, odd = (person.identity for person in server.local.people() if person.name)
     eventually(lambda: sum("/people/" in topic for topic in retained(mosquitto)) == 3)
     shapes = r"streamreid/(people/[\w-]+|cameras/[\w-]+(/zones/mat)?|status|visitors)|homeassistant(/[\w-]+){3}/config"
     assert all(re.fullmatch(shapes, topic) for topic in retained(mosquitto))
     with Listener(mosquitto.port) as listener:
-        server.view.forget(odd)
+        server.local.forget(odd)
         eventually(lambda: sum(not payload for _, payload, _ in listener.messages) == 3)
         cleared = [topic.split("/")[0] for topic, payload, _ in listener.messages if not payload]
     assert cleared == ["homeassistant", "homeassistant", "streamreid"]
@@ -92,8 +92,8 @@ def test_topics_of_the_forgotten_and_renamed_are_cleared_even_after_an_absence(s
     assert retained(mosquitto)["streamreid/status"] == "offline"
 
     server = site()
-    server.view.forget(ann)
-    server.view.rename(bea, "Cleo")
+    server.local.forget(ann)
+    server.local.rename(bea, "Cleo")
     server.stop()
     assert "Ann" in str(retained(mosquitto))
     site(settings(mosquitto))
@@ -110,11 +110,11 @@ def test_two_services_keep_apart_by_their_topics_and_say_so_if_they_share_one(si
     eventually(lambda: {"streamreid/people/ann", "streamreid/shed/people/ann"} <= set(retained(mosquitto)))
     ids = [json.loads(text)["unique_id"] for topic, text in retained(mosquitto).items() if topic.endswith("/config")]
     assert len(set(ids)) == 12
-    assert one.view.health()[0]
+    assert one.local.health()[0]
     third = site(settings(mosquitto, "discovery = false"), "three")
-    eventually(lambda: "another service publishes under streamreid" in one.view.health()[1])
+    eventually(lambda: "another service publishes under streamreid" in one.local.health()[1])
     third.stop()
-    eventually(lambda: one.view.health()[0] and retained(mosquitto).get("streamreid/status") == "online")
+    eventually(lambda: one.local.health()[0] and retained(mosquitto).get("streamreid/status") == "online")
     assert "streamreid/people/ann" in retained(mosquitto)
 
 

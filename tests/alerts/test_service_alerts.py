@@ -13,7 +13,7 @@ import pytest
 from benchmarks.mosquitto import Listener
 from benchmarks.webhook_sink import Sink
 from streamreid.alerts import announcer
-from streamreid.service import view
+from streamreid.service import local_client
 from streamreid.service.process import ServiceProcess
 from streamreid.service.subscriber import Subscriber
 from streamreid.visits import schema, times
@@ -54,7 +54,7 @@ def test_subscribers_get_what_outputs_get_with_or_without_the_log(site, log):
         eventually(lambda: len(sink.alerts) == 3)
     assert [(alert.kind, alert.name) for alert in heard] == [("renamed", "Ann"), ("arrived", "Ann"), ("left", "Ann")]
     assert [alert.id for alert in heard] == [each["id"] for each in sink.alerts]
-    assert (server.view.visitors_today() is None) == (log == "false")
+    assert (server.local.visitors_today() is None) == (log == "false")
 
 
 def test_watch_shows_them(site):
@@ -95,7 +95,7 @@ def test_after_a_long_absence_everyone_has_left_once(site, monkeypatch):
             server.stop()
             server = site(hook(sink))
             eventually(lambda: kinds(sink) == ["arrived", "left"])
-        assert server.view.situation().in_view == []
+        assert server.local.situation().in_view == []
 
 
 def test_the_count_of_visitors_starts_again_at_midnight(site, monkeypatch):
@@ -104,21 +104,21 @@ def test_the_count_of_visitors_starts_again_at_midnight(site, monkeypatch):
     door = Door(server, start=midnight - 5)
     door.show([1, 2])
     door.show([2], 4)
-    assert server.view.report(midnight - 10, midnight).visitors == 2
+    assert server.local.report(midnight - 10, midnight).visitors == 2
     for moment, visitors in ((midnight - 1, 2), (midnight + 1, 1), (midnight + 100_000, 0)):
-        monkeypatch.setattr(view, "time", type("Clock", (), {"time": lambda moment=moment: moment}))
-        assert server.view.visitors_today() == visitors
+        monkeypatch.setattr(local_client, "time", type("Clock", (), {"time": lambda moment=moment: moment}))
+        assert server.local.visitors_today() == visitors
 
 
 def test_a_log_from_before_alerts_is_read_and_upgraded_whole(site, tmp_path):
     Door(server := site()).show([1, 2], name="Ann")
-    visits = server.view.visits()
+    visits = server.local.visits()
     server.stop()
     with closing(sqlite3.connect(tmp_path / "state" / schema.FILE_NAME)) as database:
         database.executescript("DROP TABLE present; PRAGMA user_version = 1")
     with read_folder(tmp_path / "state") as reader:
         assert list(reader.visits()) == visits
-    assert site().view.visits() == visits != []
+    assert site().local.visits() == visits != []
 
 
 @pytest.mark.skipif(not find_spec("ray"), reason="needs the ray extra")

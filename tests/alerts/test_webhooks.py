@@ -12,13 +12,13 @@ from streamreid import InputError
 from streamreid.alerts.alert import Alert
 from streamreid.service import outbox
 from streamreid.service.config import read_config
-from streamreid.service.status import Status
+from streamreid.service.link_status import LinkStatus
 from tests.alerts.support import NEVER_LEAVE, Door
 from tests.service.support import eventually
 
 
 def links(server):
-    return {link.name: link for link in server.view.stats().links}
+    return {link.name: link for link in server.local.stats().links}
 
 
 def test_alerts_are_filtered_and_signed(site, tmp_path, monkeypatch):
@@ -73,13 +73,13 @@ def test_a_retry_has_the_same_id_and_a_bad_endpoint_holds_up_nothing(site, certi
         assert [post.headers["webhook-id"] for post in shaky.posts] == [first, first, first, second]
         assert shaky.posts[2].time - shaky.posts[1].time > 0.9
         assert [post.path for post in moved.posts] == ["/hush-hush"] * 2
-        assert server.view.health() == (
+        assert server.local.health() == (
             False,
             "webhook moved: its address answers with status 307, a redirect\n"
             "webhook untrusted: its address cannot be reached: TLS failed (certificate verify failed)\n"
             "webhook moved: 2 dropped since the start",
         )
-        metrics = server.view.metrics()[0].decode()
+        metrics = server.local.metrics()[0].decode()
         assert 'streamreid_link_dropped_total{link="webhook moved"} 2.0' in metrics
         assert 'streamreid_link_healthy{link="webhook shaky"} 1.0' in metrics
         started = time.monotonic()
@@ -91,7 +91,7 @@ def test_a_retry_has_the_same_id_and_a_bad_endpoint_holds_up_nothing(site, certi
 
 def test_the_queue_is_bounded_in_length_and_age_and_forgets(monkeypatch):
     monkeypatch.setattr(outbox, "_CAPACITY", 4)
-    status, delivered, works = Status("test"), [], False
+    status, delivered, works = LinkStatus("test"), [], False
 
     def deliver(alert):
         assert works

@@ -13,12 +13,12 @@ import cv2
 import psutil
 import pytest
 
-from benchmarks.service_rig import line_up
 from streamreid import Client, Engine
-from streamreid.demo.scene import CAMERAS, Scene
 from streamreid.service.addresses import is_loopback
 from streamreid.service.process import ServiceProcess
 from streamreid.service.subscriber import Subscriber
+from streamreid.synthetic.cards import line_up
+from streamreid.synthetic.scene import CAMERAS, Scene
 from streamreid_plugins.cluster.private import private_environment
 
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the ray extra")

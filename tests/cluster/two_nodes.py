@@ -4,14 +4,14 @@ A line of input kills the second node, with every process on it.
 """
 
 import sys
-from pathlib import Path
+from contextlib import ExitStack
 
 import psutil
 from ray.cluster_utils import Cluster
 
-from streamreid_plugins.cluster.private import private_folder, private_options
+from streamreid_plugins.cluster.private import private_options
 
-with private_folder() as folder, private_options(Path(folder)) as options:
+with ExitStack() as folders, private_options(folders) as options:
     cluster = Cluster()
     node = {"num_cpus": 2, "node_ip_address": "127.0.0.1", "resources": options["resources"]}
     try:

@@ -80,7 +80,7 @@ def test_the_address_that_a_request_came_to_is_not_foreign(server):
     from streamreid.service.console.routes import application
 
     async def status(host):
-        transport = httpx.ASGITransport(Guard(application(server.view), [], TOKEN))  # calls it; opens no socket
+        transport = httpx.ASGITransport(Guard(application(server.local), [], TOKEN))  # calls it; opens no socket
         async with httpx.AsyncClient(transport=transport, auth=("", TOKEN), trust_env=False) as http:
             return (await http.get("http://192.0.2.1:8080/health", headers={"Host": host})).status_code
 

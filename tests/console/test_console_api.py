@@ -14,7 +14,7 @@ def test_health_and_metrics(http, client, server, monkeypatch):
     def stuck():
         raise StreamReidError("the loop is stuck")
 
-    monkeypatch.setattr(server.view, "stats", stuck)
+    monkeypatch.setattr(server.local, "stats", stuck)
     for path, text in (("/health", "the loop is stuck\n"), ("/api/status", "The loop is stuck.\n")):
         assert (http.get(path).status_code, http.get(path).text) == (503, text)
 

@@ -58,14 +58,14 @@ def editing(visit, server, **screen):
 
 
 def test_each_configured_camera_has_its_state_and_cause(visit, serve, standstill, monkeypatch):
-    monkeypatch.setattr("streamreid.service.presence._GRACE", 1e9)
+    monkeypatch.setattr("streamreid.service.camera_health._GRACE", 1e9)
     server = serve(tables={"cameras": ("door", "hall", "yard")})
     page = visit(server.console_url, **PHONE)
     expect(page.locator("#health")).to_have_text("3 cameras connecting")
     with Client(server.address, timeout=PATIENT) as client:
         show(client, [0], frames=2)
-        server.view.set_state("hall", "ended")
-        server.view.set_state("yard", "failing", f"cannot open {' '.join(ODD_TEXTS)}")
+        server.local.set_state("hall", "ended")
+        server.local.set_state("yard", "failing", f"cannot open {' '.join(ODD_TEXTS)}")
         expect(page.locator(".camera .pill")).to_have_text(["Live", "Ended", "Failing"])
     expect(page.locator(".camera").last).to_contain_text(f"Cannot open {ODD_TEXTS[0]}")
     expect(page.locator("#health")).to_have_text("1 camera down")

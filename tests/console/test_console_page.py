@@ -3,7 +3,7 @@
 import pytest
 
 from streamreid import Client, Settings
-from streamreid.demo.figures import person_picture
+from streamreid.synthetic.figures import person_picture
 from tests.console.hands import card, choose, expect, submit
 from tests.console.visitors import ODD_TEXTS, TOKEN, enroll, show
 from tests.service.support import PATIENT, eventually, frame_message, raw
@@ -132,7 +132,7 @@ def test_it_says_when_the_service_is_gone_and_doubts_numbers_from_before(visit, 
 def test_the_token_is_the_browsers_password(visit, serve, monkeypatch):
     monkeypatch.setenv("STREAMREID_WEB_TOKEN", TOKEN)
     server = serve()
-    (identity,) = enroll(server.view, "Ada")
+    (identity,) = enroll(server.local, "Ada")
     page = visit(server.console_url, http_credentials={"username": "me", "password": TOKEN})
     choose(page, identity)
     submit(page, "#name", "Grace")

@@ -41,7 +41,7 @@ def test_a_typed_name_outlives_the_users_own_merge(visit, server, client):
 
 def test_a_typed_name_and_a_portrait_outlive_a_restart(visit, serve, tmp_path):
     server = serve(save=True, state=str(tmp_path))
-    (identity,) = enroll(server.view, "Ada")
+    (identity,) = enroll(server.local, "Ada")
     page = visit(server.console_url)
     choose(page, identity)
     server.stop()
@@ -96,7 +96,7 @@ def test_a_silent_camera_does_not_say_that_nobody_is_there(visit, server, client
 
 
 def test_a_frozen_or_stopped_service_has_no_live_cameras(visit, server, client, standstill, monkeypatch):
-    monkeypatch.setattr("streamreid.service.view._PATIENCE", 1e3)  # so the page has to notice by itself
+    monkeypatch.setattr("streamreid.service.local_client._PATIENCE", 1e3)  # so the page has to notice by itself
     show(client, [0], frames=5)
     page, thaw = visit(server.console_url), threading.Event()
     expect(page.locator(".camera .pill")).to_have_text("Live")

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from streamreid import Client, Settings
-from streamreid.demo.figures import person_picture
+from streamreid.synthetic.figures import person_picture
 from streamreid.visits.places import Places
 from streamreid.visits.settings import VisitSettings
 from tests.console.hands import choose, drag, expect, fits, press, submit
@@ -39,13 +39,13 @@ def test_a_path_marks_the_current_visit_the_doubtful_and_the_zones(visit, serve,
         one_person(client, (0, "door", NOON), (0, "yard", NOON + 60))
         show(client, [0], "yard", NOON + 300)
         identity = join(client)
-    logged = server.view.visits
+    logged = server.local.visits
 
     def doubting(*span, **options):
         doubt = {"status": "tentative", "confidence": 0.6}
         return [replace(each, **doubt) if each.first == NOON + 60 else each for each in logged(*span, **options)]
 
-    monkeypatch.setattr(server.view, "visits", doubting)
+    monkeypatch.setattr(server.local, "visits", doubting)
     page = visit(server.console_url, f"#person={identity}")
     expect(page.locator("#path li .who")).to_have_text(["yardNow", "yardDoubtful, 60%", "door"])
     expect(page.locator("#path li").last.locator(".zone-visit bdi")).to_have_text("mat")

@@ -21,7 +21,7 @@ def saving(serve, tmp_path):
 
 
 def pictures(server, identity):
-    return [thumbnail.jpeg for thumbnail in server.view.thumbnails(identity)]
+    return [thumbnail.jpeg for thumbnail in server.local.thumbnails(identity)]
 
 
 def test_only_the_named_have_a_portrait_and_it_is_on_disk_once_the_name_is(saving, tmp_path):
@@ -39,15 +39,15 @@ def test_only_the_named_have_a_portrait_and_it_is_on_disk_once_the_name_is(savin
 
 
 @pytest.mark.parametrize("web", [0, None])
-@pytest.mark.parametrize("erase", [lambda view, one: view.forget(one), lambda view, one: view.rename(one, None)])
+@pytest.mark.parametrize("erase", [lambda local, one: local.forget(one), lambda local, one: local.rename(one, None)])
 def test_a_portrait_leaves_the_files_bytes_with_the_name(saving, tmp_path, erase, web):
     server = saving()
-    ada, _ = enroll(server.view, "Ada", "Grace")
+    ada, _ = enroll(server.local, "Ada", "Grace")
     middle = pictures(server, ada)[0][1000:1032]
     server.stop()
     server = saving(web=web)
     assert middle in on_disk(tmp_path / "state")
-    erase(server.view, ada)
+    erase(server.local, ada)
     assert middle not in on_disk(tmp_path / "state")
     server.stop()
     assert on_disk(tmp_path / "state").count(JPEG) == 1
@@ -55,7 +55,7 @@ def test_a_portrait_leaves_the_files_bytes_with_the_name(saving, tmp_path, erase
 
 def test_without_a_console_no_picture_is_taken_but_a_portrait_follows_a_merge(saving, tmp_path):
     server = saving()
-    (ada,) = enroll(server.view, "Ada")
+    (ada,) = enroll(server.local, "Ada")
     portrait = pictures(server, ada)
     server.stop()
     server = saving(web=None)
@@ -76,7 +76,7 @@ def test_a_saved_portrait_leaves_the_disk_with_a_visit_that_was_someone_else(sav
     server.stop()
     server = saving()
     portrait = pictures(server, identity)
-    stranger = server.view.detach(server.view.visits()[0].id)
+    stranger = server.local.detach(server.local.visits()[0].id)
     assert (pictures(server, identity), pictures(server, stranger)) == ([], portrait)
     assert JPEG not in on_disk(tmp_path / "state")
 

@@ -2,7 +2,7 @@ import time
 
 import numpy as np
 
-from streamreid.demo.figures import draw_person, person_picture
+from streamreid.synthetic.figures import draw_person, person_picture
 
 NOON = (time.time() // 86_400 - 2) * 86_400 + 43_200  # in UTC, two days ago: well within the log's retention
 TOKEN = "correct-horse-battery"

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 
 from benchmarks.frigate_objects import FPS, LOST
-from benchmarks.service_rig import HEIGHT, WIDTH, portrait
+from streamreid.synthetic.cards import HEIGHT, WIDTH, portrait
 
 SIZES = {"door": (640, 240), "garden": (640, 240)}
 ALICE, BOB = 101, 102

@@ -71,7 +71,7 @@ def states(service):
 @contextmanager
 def following(site):
     with Server(read_config(site.settings)) as server:
-        eventually(lambda: states(server.view) == dict.fromkeys(SIZES, "live"))
+        eventually(lambda: states(server.local) == dict.fromkeys(SIZES, "live"))
         yield server
 
 
@@ -80,7 +80,7 @@ def test_a_face_at_the_door_labels_the_garden_across_a_restart_of_the_broker(sit
     monkeypatch.setattr(labels, "_SETTLE", 0.5)
     caplog.set_level("DEBUG")
     with following(site) as server:
-        service = server.view
+        service = server.local
         site.enter("garden", BOB, service)
         site.leave("garden")
         site.objects.recognise("door", site.enter("door", ALICE, service)[0], "Alice")
@@ -105,12 +105,12 @@ def test_health_tells_what_is_wrong_with_frigate(site, monkeypatch):
         site.mqtt.publish("home/nvr/door/status/detect", "offline")
         site.mqtt.publish("home/nvr/garden/status/detect", "disabled")
         site.mqtt.publish("home/nvr/events", "{")
-        eventually(lambda: states(server.view) == {"door": "stalled", "garden": "ended"})
-        eventually(lambda: "frigate: 1 dropped" in server.view.health()[1])
+        eventually(lambda: states(server.local) == {"door": "stalled", "garden": "ended"})
+        eventually(lambda: "frigate: 1 dropped" in server.local.health()[1])
         site.say("offline")
         site.frigate.down = True
         problems = "camera garden is failing: Frigate is not running", "answered with status 502"
-        eventually(lambda: all(problem in server.view.health()[1] for problem in problems))
+        eventually(lambda: all(problem in server.local.health()[1] for problem in problems))
 
 
 def test_a_frigate_that_hangs_holds_up_neither_other_cameras_nor_the_stop(site):

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 import msgpack
 import zmq
 
-from benchmarks.service_rig import line_up
+from streamreid.synthetic.cards import line_up
 
 PATIENT = 30  # seconds; long enough that a loaded machine sheds nothing
 

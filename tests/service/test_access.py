@@ -3,10 +3,10 @@ import stat
 import pytest
 import zmq
 
-from benchmarks.service_rig import portrait
 from streamreid import Client, InputError, StreamReidError
 from streamreid.service.keys import read_client_key, update_keys
 from streamreid.service.subscriber import Subscriber
+from streamreid.synthetic.cards import portrait
 from tests.service.support import PATIENT, eventually, raw, walk
 
 

@@ -7,23 +7,26 @@ import time
 import numpy as np
 import pytest
 
-from benchmarks.service_rig import Crowd, line_up
 from streamreid import Client, Engine, InputError, StreamReidError
 from streamreid.service.process import ServiceProcess
 from streamreid.service.subscriber import Subscriber
+from streamreid.synthetic.cards import line_up
+from streamreid.synthetic.crowd import changing_line_up
 from tests.service.support import PATIENT, eventually, walk
 
 
 @pytest.mark.parametrize("workers", [0, 2])
 def test_same_decisions_and_events_as_the_engine(serve, workers):
     server, engine = serve(workers=workers), Engine()
-    crowds = {camera: Crowd(seed, size=4, stay=30, regulars=5) for seed, camera in enumerate(["door", "hall"])}
+    crowds = {
+        camera: changing_line_up(seed, size=4, stay=30, regulars=5) for seed, camera in enumerate(["door", "hall"])
+    }
     known = 0
     with Client(server.address, timeout=PATIENT) as client, Subscriber(server.address) as subscriber:
         assert subscriber.receive(PATIENT).tracks == []
         for index in range(250):
             for camera, crowd in crowds.items():
-                arguments = camera, *crowd.next(), index / 10
+                arguments = camera, *crowd.shoot(), index / 10
                 expected = engine.update(*arguments, run="r")
                 assert client.update(*arguments, run="r") == expected
                 known += sum(decision.known for decision in expected)

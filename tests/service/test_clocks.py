@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from benchmarks.service_rig import line_up
 from streamreid import Client, InputError, Settings
+from streamreid.synthetic.cards import line_up
 from tests.service.support import PATIENT, eventually, frame_message, raw, walk
 
 NOON = 1_800_000_000.0

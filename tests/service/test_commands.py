@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from benchmarks.service_rig import portrait
 from streamreid import Client, InputError
 from streamreid.cli.main import build
 from streamreid.service.process import ServiceProcess
-from streamreid.service.text import csv_cell, printable
+from streamreid.synthetic.cards import portrait
+from streamreid.text import csv_cell, printable
 from tests.service.support import PATIENT, walk
 
 NASTY = '=cmd|"x"\x1b]0;owned\x07\n[bold]\u202e'

@@ -10,11 +10,12 @@ import psutil
 import pytest
 
 from benchmarks import service_kills
-from benchmarks.service_rig import Crowd, portrait
 from streamreid import Client, InputError, Settings, StreamReidError
 from streamreid.service import protocol, saver
 from streamreid.service.process import ServiceProcess
 from streamreid.service.store import FILE_NAME
+from streamreid.synthetic.cards import portrait
+from streamreid.synthetic.crowd import changing_line_up
 from tests.service.support import PATIENT, eventually, on_disk, walk
 
 
@@ -112,7 +113,7 @@ def test_forgetting_takes_a_quiet_cameras_colours_off_the_disk_at_once(serve, tm
 def test_another_extractor_is_refused_and_nothing_is_overwritten(serve, tmp_path):
     serve(Settings(features="colour")).stop()  # a service that saw nobody binds its folder to nothing
     server = serve()
-    server.view.enroll("Ada", portrait(1))
+    server.local.enroll("Ada", portrait(1))
     with pytest.raises(StreamReidError, match="another service is using"):
         serve()
     server.stop()
@@ -123,7 +124,7 @@ def test_another_extractor_is_refused_and_nothing_is_overwritten(serve, tmp_path
 
 
 def test_no_save_writes_nothing(serve, tmp_path):
-    assert serve(save=False).view.enroll("Ada", portrait(1)) == 1
+    assert serve(save=False).local.enroll("Ada", portrait(1)) == 1
     assert not list(tmp_path.iterdir())
 
 
@@ -187,10 +188,10 @@ def test_the_service_stops_rather_than_give_an_unreserved_number(serve, monkeypa
     monkeypatch.setattr(saver, "_RESERVE", 4)
     server = serve()
     monkeypatch.setattr(server._loop._saver._store, "write", full)
-    crowd, shown = Crowd(0, size=2, stay=30, regulars=1), set()
+    crowd, shown = changing_line_up(0, size=2, stay=30, regulars=1), set()
     with Client(server.address, timeout=1) as client, pytest.raises(StreamReidError, match=r"twice: disk is full"):
         for index in range(10_000):
-            decisions = client.update("door", *crowd.next(), index / 10)
+            decisions = client.update("door", *crowd.shoot(), index / 10)
             shown |= {decision.identity for decision in decisions}
             server.wait(0.5 if decisions[0].stale else 0)
     assert shown - {None} <= {1, 2, 3, 4}

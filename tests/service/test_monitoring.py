@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from benchmarks.service_rig import portrait
 from streamreid import Client, Decision, Event, StreamReidError
 from streamreid.service import logs, protocol, thumbnails
+from streamreid.synthetic.cards import portrait
 from tests.service.support import PATIENT, eventually, walk
 
 

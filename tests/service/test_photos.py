@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from benchmarks.service_rig import HEIGHT, WIDTH, portrait
 from streamreid import InputError, models
 from streamreid.cli.main import build
 from streamreid.photos import PeopleFinder
+from streamreid.synthetic.cards import HEIGHT, WIDTH, portrait
 from tests.tracks.test_built_in_tracker import columns, detector
 
 LEFTS, TOP = (40, 200), 56  # of the people in a 320x240 photo, which the detector sees 40 rows lower

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from benchmarks.service_rig import portrait
 from streamreid import InputError, pictures
 from streamreid.pictures import read_pictures
+from streamreid.synthetic.cards import portrait
 from tests.service.support import walk
 
 

@@ -9,10 +9,10 @@ import pytest
 import zmq
 
 from benchmarks import service_mutations
-from benchmarks.service_rig import line_up
 from streamreid import Client, Decision, Engine, Event, StreamReidError, limits
 from streamreid.service import protocol
-from streamreid.service.text import describe
+from streamreid.service.sentences import describe
+from streamreid.synthetic.cards import line_up
 from tests.service.support import PATIENT, blank_crops, frame_message, raw, walk
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text()

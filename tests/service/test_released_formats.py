@@ -20,6 +20,6 @@ def test_each_format_opens_whole_and_its_people_are_known(serve, tmp_path, versi
         enrolled, seen = client.people()
         assert (enrolled.identity, enrolled.name, seen.identity, seen.name) == (1, "Enrolled", 2, "Seen")
         assert [stay.camera for stay in seen.sightings] == ["door"]
-        portraits = [picture.camera for identity in (1, 2) for picture in server.view.thumbnails(identity)]
+        portraits = [picture.camera for identity in (1, 2) for picture in server.local.thumbnails(identity)]
         assert portraits == (["", "door"] if version >= 3 else [])
         assert [decision.name for decision in walk(client, [2, 1, 3])] == ["Seen", "Enrolled", None]

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from benchmarks.service_rig import line_up
 from streamreid import Client, InputError
 from streamreid.service import claims
+from streamreid.synthetic.cards import line_up
 from tests.service.support import PATIENT, blank_crops, frame_message, raw, walk
 
 
@@ -76,12 +76,12 @@ def test_two_clients_whose_frames_overlap_do_not_take_turns(server):
         old.ask(**blank_crops(old.ask(**frame_message())))
         new.ask(**frame_message(run="new"))
         assert "two clients" in old.ask(**frame_message(timestamp=0.1))["message"]
-        assert server.view.stats().cameras[0].refused == 1
+        assert server.local.stats().cameras[0].refused == 1
 
 
 _FORKING = """
 import os, signal, sys
-from benchmarks.service_rig import line_up
+from streamreid.synthetic.cards import line_up
 from streamreid import Client
 from streamreid.service.subscriber import Subscriber
 

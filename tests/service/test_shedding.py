@@ -6,10 +6,10 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from benchmarks.service_rig import Crowd
 from streamreid import Client, Engine
 from streamreid.features.describer import Describer
-from streamreid.service import frames, thrift
+from streamreid.service import budget, frames
+from streamreid.synthetic.crowd import changing_line_up
 from tests.service.support import PATIENT, blank_crops, eventually, frame_message, raw, walk
 
 
@@ -45,7 +45,7 @@ def test_a_backlog_is_shed_oldest_first_answered_and_counted(server):
                 for number in range(200):
                     peer.send(**empty_frame(camera, number))
         replies = {camera: [peer.receive() for _ in range(200)] for camera, peer in peers.items()}
-    for camera in server.view.stats().cameras:
+    for camera in server.local.stats().cameras:
         kinds = {reply["id"]: reply["type"] for reply in replies[camera.camera]}
         assert len(kinds) == 200 and kinds[199] == "decisions"
         assert list(kinds.values()).count("shed") == camera.shed_frames == 200 - camera.frames > 0
@@ -88,7 +88,7 @@ def test_a_slow_pool_sheds_new_frames_at_once_and_still_decides(serve):
         assert peer.ask(**empty_frame("other", 3))["type"] == "decisions"
         future.set_result(samples)
         assert peer.receive()["id"] == 1
-    assert (server.view.stats().crops, server.view.stats().shed_crops) == (2, 0)
+    assert (server.local.stats().crops, server.local.stats().shed_crops) == (2, 0)
 
 
 def test_a_lost_or_absent_worker_costs_only_its_crops(serve):
@@ -98,7 +98,7 @@ def test_a_lost_or_absent_worker_costs_only_its_crops(serve):
         pool.jobs.get(timeout=PATIENT)[0].set_exception(OSError("lost"))
         assert len(peer.receive()["decisions"]) == 2
         assert len(peer.ask(**blank_crops(peer.ask(**frame_message(timestamp=1.0, timeout=1.0))))["decisions"]) == 2
-    assert server.view.stats().shed_crops == 4
+    assert server.local.stats().shed_crops == 4
 
 
 def test_changes_while_a_frame_waits_for_its_crops(server, client):
@@ -131,7 +131,7 @@ def test_no_more_crops_are_fetched_than_can_be_described(server, monkeypatch):
 
 
 def test_frames_that_wait_for_their_turn_are_decided_with_fewer_crops(server, client, monkeypatch):
-    server._loop._frames._thrift = thrift.Thrift(0.0)
+    server._loop._frames._budget = budget.TimeBudget(0.0)
     walk(client, [1])
     with raw(server.address) as peer:
         assert peer.ask(**frame_message("prompt"))["type"] == "want"
@@ -144,7 +144,7 @@ def test_frames_that_wait_for_their_turn_are_decided_with_fewer_crops(server, cl
 
 @pytest.mark.parametrize("cost", [0.0002, 0.002, 0.05])
 def test_crops_keep_their_share_of_the_time_however_far_behind_the_service_is(cost):
-    ration, now, spent = thrift.Thrift(0.3), 0.0, 0.0
+    ration, now, spent = budget.TimeBudget(0.3), 0.0, 0.0
     while now < 200 * max(cost, 0.01) * 5:
         crops = min(ration.allowance(now), 5)
         ration.spend(crops)
@@ -156,12 +156,12 @@ def test_crops_keep_their_share_of_the_time_however_far_behind_the_service_is(co
 
 def test_a_slow_service_decides_a_lone_clients_frames_as_the_engine_does(server, client, monkeypatch):
     """The machine stalls the service after each frame's arrival, and once the client for three seconds."""
-    engine, crowd, add_frame = Engine(), Crowd(0, stay=10), server._loop._frames.add_frame
+    engine, crowd, add_frame = Engine(), changing_line_up(0, stay=10), server._loop._frames.add_frame
     monkeypatch.setattr(server._loop._frames, "add_frame", lambda *sent: (add_frame(*sent), time.sleep(0.02)))
-    server._loop._frames._thrift = thrift.Thrift(0.0)
+    server._loop._frames._budget = budget.TimeBudget(0.0)
     engine.warm_up()
     for index in range(30):
-        sent = "door", *crowd.next(), index / 10
+        sent = "door", *crowd.shoot(), index / 10
         assert client.update(*sent) == engine.update(*sent)
         if index == 15:
             time.sleep(3)

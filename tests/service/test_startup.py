@@ -6,7 +6,8 @@ from pathlib import Path
 SESSION = """
 import gc
 from numba.core.dispatcher import Dispatcher
-from benchmarks.service_rig import Crowd, portrait
+from streamreid.synthetic.cards import portrait
+from streamreid.synthetic.crowd import changing_line_up
 from streamreid import Client
 from streamreid.service.config import Config, ServiceSettings
 from streamreid.service.server import Server
@@ -16,9 +17,9 @@ def loaded():
 
 settings = ServiceSettings(address="tcp://127.0.0.1:0", save=False)
 with Server(Config(settings)) as server, Client(server.address, timeout=60) as client:
-    at_start, crowd = loaded(), Crowd(0, stay=10)
+    at_start, crowd = loaded(), changing_line_up(0, stay=10)
     for index in range(400):
-        frame, boxes, ids = crowd.next()
+        frame, boxes, ids = crowd.shoot()
         client.update("door", frame if index % 9 else frame[:, :, 0], boxes, ids, index / 5)
     client.enroll("Ada", portrait(1))
     client.search(portrait(2))

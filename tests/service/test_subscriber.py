@@ -8,7 +8,7 @@ from tests.service.support import PATIENT, raw, walk
 
 def on_loop(server, work):
     server._loop.post(lambda: work(server._loop._sockets))
-    server.view.stats()
+    server.local.stats()
 
 
 def test_a_late_subscriber_starts_from_a_snapshot(server, client):

@@ -14,7 +14,7 @@ from streamreid.features.describer import from_embeddings
 from streamreid.identity.history import History
 from streamreid.visits.log import Log
 from streamreid.visits.places import Places
-from streamreid.visits.recorder import Recorder
+from streamreid.visits.recorder import VisitRecorder
 from streamreid.visits.stretches import HIDDEN
 from tests.identity.test_properties import unruly_frames
 
@@ -24,7 +24,7 @@ PLACES = Places({"a": {"left": [(0, 0), (100, 0), (100, 200), (0, 200)]}}, {"a":
 
 def play(seed, flush_every, clock="steady", start=DATE, on_flush=lambda log: None):
     rng, engine, history = np.random.default_rng(seed), Engine(), History()
-    log, recorder, times = Log(None), Recorder(PLACES, lambda: DATE + now), defaultdict(list)
+    log, recorder, times = Log(None), VisitRecorder(PLACES, lambda: DATE + now), defaultdict(list)
     log.begin([], DATE, 3600)
     now = 0.0
     for count, (camera, boxes, ids, time, embeddings) in enumerate(unruly_frames(rng, 600, clock)):

@@ -11,9 +11,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from benchmarks.service_rig import line_up, portrait
 from streamreid import Client, InputError, Settings, StreamReidError
 from streamreid.service.process import ServiceProcess
+from streamreid.synthetic.cards import line_up, portrait
 from streamreid.visits.log import Log, read_folder
 from streamreid.visits.settings import VisitSettings
 from streamreid.visits.steps import Seen

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from streamreid.errors import InputError
-from streamreid.service.view import View
+from streamreid.service.local_client import LocalClient
 from streamreid.visits.places import Point
 
 _drawing = threading.Lock()  # a camera's shapes are read and then replaced together
@@ -61,31 +61,31 @@ class Erase(_OfShape):
 Change = Name | Merge | Forget | Apart | Detach | Draw | Erase
 
 
-def apply(view: View, change: Change) -> int | None:
+def apply(service: LocalClient, change: Change) -> int | None:
     """Returns the new number of a visit that was moved out."""
     match change:
         case Name():
-            view.rename(change.identity, change.name)
+            service.rename(change.identity, change.name)
         case Merge():
-            view.merge(change.identity, change.target)
+            service.merge(change.identity, change.target)
         case Forget():
-            view.forget(change.identity)
+            service.forget(change.identity)
         case Apart():
-            view.keep_apart(change.identity, change.other)
+            service.keep_apart(change.identity, change.other)
         case Detach():
-            theirs = view.visits(change.time - 1, change.time + 1, identity=change.identity)
+            theirs = service.visits(change.time - 1, change.time + 1, identity=change.identity)
             if not any(visit.id == change.visit for visit in theirs):
                 raise InputError("nothing was changed, as that visit is no longer this person's")
-            return view.detach(change.visit)
+            return service.detach(change.visit)
         case Draw() | Erase():
             with _drawing:
-                _redraw(view, change)
+                _redraw(service, change)
     return None
 
 
-def _redraw(view: View, change: Draw | Erase) -> None:
+def _redraw(service: LocalClient, change: Draw | Erase) -> None:
     """Only one shape changes, so that two people who draw at once keep each other's."""
-    now, camera = view.places(), change.camera
+    now, camera = service.places(), change.camera
     fixed = now.fixed.get(camera, ())
     if change.name in fixed:
         raise InputError(f"the name {change.name!r} is in the settings file, and can only be changed there")
@@ -101,4 +101,4 @@ def _redraw(view: View, change: Draw | Erase) -> None:
         if change.name in shapes:
             raise InputError(f"this camera already has a {change.kind} called {change.name!r}")
         shapes[change.name] = change.points
-    view.set_places(camera, zones, lines)
+    service.set_places(camera, zones, lines)

@@ -14,8 +14,8 @@ from msgspec.structs import asdict
 from streamreid.decisions import LiveTrack, Match, Person, Sighting
 from streamreid.errors import InputError, StreamReidError
 from streamreid.service.console import wording
+from streamreid.service.local_client import LocalClient
 from streamreid.service.thumbnails import Thumbnail
-from streamreid.service.view import View
 from streamreid.visits.answers import Visit
 
 PAGE = 24  # people
@@ -31,11 +31,11 @@ _HIGHEST = 2**53  # JavaScript's, and far above any number that is given
 Json = dict[str, Any]
 
 
-def status(view: View) -> Json:
+def status(service: LocalClient) -> Json:
     """The service's figures, and its cameras with the people in view."""
-    stats = view.stats()
+    stats = service.stats()
     live = {camera.camera for camera in stats.cameras if camera.state == "live"}
-    tracks = [track for track in view.snapshot().tracks if track.in_view and track.camera in live]
+    tracks = [track for track in service.snapshot().tracks if track.in_view and track.camera in live]
     in_view = defaultdict(list)
     for track in tracks:
         in_view[track.camera].append(track)
@@ -51,15 +51,15 @@ def status(view: View) -> Json:
         "camera_count": len(stats.cameras),
         "states": Counter(camera.state for camera in stats.cameras),
         "down": sum(not camera.healthy for camera in stats.cameras),
-        "has_pictures": view.has_pictures,
+        "has_pictures": service.has_pictures,
         "fps": sum(camera.fps for camera in stats.cameras),
         "in_view": len({track.decision.identity or track for track in tracks}),  # cameras may overlap
     }
 
 
-def places(view: View) -> list[tuple[str, list[Json]]]:
+def places(service: LocalClient) -> list[tuple[str, list[Json]]]:
     """Each camera's zones and lines."""
-    answer, shapes = view.places(), defaultdict(list)
+    answer, shapes = service.places(), defaultdict(list)
     for kind, table in (("zone", answer.places.zones), ("line", answer.places.lines)):
         for camera, named in table.items():
             for name, points in named.items():
@@ -68,30 +68,30 @@ def places(view: View) -> list[tuple[str, list[Json]]]:
     return list(shapes.items())
 
 
-def people(view: View, query: str, named: bool, page: int) -> Json:
+def people(service: LocalClient, query: str, named: bool, page: int) -> Json:
     """One page of the gallery, newest first. `query` is a number, or words of a name."""
     first: list[Json] = []
     if query.strip() or named:
-        first = [one for one in _numbered(view, query) if one["name"] or not named]
+        first = [one for one in _numbered(service, query) if one["name"] or not named]
         words, taken = wording.words_of(query), {one["identity"] for one in first}
-        found = [one for one in reversed(view.people()) if one.name and wording.matches(one.name, words)]
+        found = [one for one in reversed(service.people()) if one.name and wording.matches(one.name, words)]
         found = [one for one in found if one.identity not in taken]
         total = len(first) + len(found)
     else:
-        found, total = view.people(newest=(page + 1) * PAGE)[::-1], view.stats().identities
+        found, total = service.people(newest=(page + 1) * PAGE)[::-1], service.stats().identities
     last_page = max(0, (total - 1) // PAGE)
     page = min(page, last_page)
     listed: list[Json | Person] = [*first, *found]
-    shown = [_card(view, one) if isinstance(one, Person) else one for one in listed[page * PAGE :][:PAGE]]
+    shown = [_card(service, one) if isinstance(one, Person) else one for one in listed[page * PAGE :][:PAGE]]
     return {"people": shown, "total": total, "page": page, "last_page": last_page}
 
 
-def person(view: View, identity: int, before: float | None) -> Json:
+def person(service: LocalClient, identity: int, before: float | None) -> Json:
     """Whoever has that number now, with the latest of their visits that began `before`."""
-    one, expired = _find(view, identity)
+    one, expired = _find(service, identity)
     note = earlier = None
     try:
-        visits = view.visits(end=before, identity=one.identity, newest=VISITS + 1)
+        visits = service.visits(end=before, identity=one.identity, newest=VISITS + 1)
     except InputError:
         raise
     except StreamReidError as error:
@@ -102,27 +102,27 @@ def person(view: View, identity: int, before: float | None) -> Json:
         ]
     if len(visits) > VISITS and (later := [visit for visit in visits if visit.first > visits[0].first]):
         earlier, visits = (visits[0].first + later[0].first) / 2, later  # visits that begin together stay together
-    here = {t.camera for t in view.snapshot().tracks if t.in_view and t.decision.identity == one.identity}
+    here = {t.camera for t in service.snapshot().tracks if t.in_view and t.decision.identity == one.identity}
     latest = {visit.camera: visit for visit in visits if visit.zone is None and visit.camera in here and before is None}
-    pictures = view.thumbnails(one.identity)
+    pictures = service.thumbnails(one.identity)
     path = [
         asdict(visit)
         | {"id": None if note else visit.id, "current": visit is latest.get(visit.camera)}
         | {"thumbnail": next(iter(_links(one.identity, (p for p in pictures if _shows(p, visit)))), None)}
         for visit in visits
     ]
-    return _card(view, one) | {"expired": expired, "visits": path, "earlier": earlier, "note": note}
+    return _card(service, one) | {"expired": expired, "visits": path, "earlier": earlier, "note": note}
 
 
-def duplicates(view: View) -> list[Json]:
+def duplicates(service: LocalClient) -> list[Json]:
     return [
-        {"one": _card(view, pair.one), "other": _card(view, pair.other), "confidence": pair.confidence}
-        for pair in view.duplicates()[:PAIRS]
+        {"one": _card(service, pair.one), "other": _card(service, pair.other), "confidence": pair.confidence}
+        for pair in service.duplicates()[:PAIRS]
     ]
 
 
-def matches(view: View, found: list[Match]) -> list[Json]:
-    return [_card(view, match.person) | {"confidence": match.confidence} for match in found]
+def matches(service: LocalClient, found: list[Match]) -> list[Json]:
+    return [_card(service, match.person) | {"confidence": match.confidence} for match in found]
 
 
 def tree(element: Element) -> list[Any]:
@@ -131,44 +131,44 @@ def tree(element: Element) -> list[Any]:
     return [element.tag, element.attrib, [child for child in children if child]]
 
 
-def jpeg(view: View, identity: int, key: int) -> bytes:
-    for thumbnail in view.thumbnails(identity):
+def jpeg(service: LocalClient, identity: int, key: int) -> bytes:
+    for thumbnail in service.thumbnails(identity):
         if _key(thumbnail) == key:
             return thumbnail.jpeg
     raise InputError(f"person {identity} has no such picture now")
 
 
-def _find(view: View, identity: int) -> tuple[Person, bool]:
+def _find(service: LocalClient, identity: int) -> tuple[Person, bool]:
     """Whoever has that number now, and whether they have expired, so that only the log knows them."""
     if not 0 < identity < _HIGHEST:
         raise InputError(f"there is no person {identity}")
-    identity = view.current(identity)
+    identity = service.current(identity)
     try:
-        return view.person(identity), False
+        return service.person(identity), False
     except InputError:
         with suppress(StreamReidError):  # the log is off
-            for visit in view.visits(identity=identity, newest=1):
+            for visit in service.visits(identity=identity, newest=1):
                 return Person(identity, visit.name, 0, (Sighting(visit.camera, visit.first, visit.last),)), True
         raise
 
 
-def _numbered(view: View, query: str) -> list[Json]:
+def _numbered(service: LocalClient, query: str) -> list[Json]:
     """The card of whoever has the number that was typed, if anyone does."""
     try:
         number = int(query.strip().removeprefix("#"))
-        one, _ = _find(view, number)
+        one, _ = _find(service, number)
     except ValueError:  # no number, or nobody's
         return []
-    return [_card(view, one) | {"note": None if one.identity == number else f"Person {number} is now part of them"}]
+    return [_card(service, one) | {"note": None if one.identity == number else f"Person {number} is now part of them"}]
 
 
-def _card(view: View, one: Person) -> Json:
+def _card(service: LocalClient, one: Person) -> Json:
     return {
         "identity": one.identity,
         "name": one.name,
         "route": [stay.camera for stay in one.sightings],
         "seen": max((stay.last for stay in one.sightings), default=None),
-        "thumbnails": _links(one.identity, view.thumbnails(one.identity)),
+        "thumbnails": _links(one.identity, service.thumbnails(one.identity)),
     }
 
 

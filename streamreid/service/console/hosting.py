@@ -11,7 +11,7 @@ from streamreid.errors import StreamReidError
 from streamreid.service.addresses import is_loopback
 from streamreid.service.console.access import Guard
 from streamreid.service.console.routes import application
-from streamreid.service.view import View
+from streamreid.service.local_client import LocalClient
 
 _SHORTEST_TOKEN = 16  # characters
 _STOP_SECONDS = 0.5
@@ -38,7 +38,7 @@ class Console:
         self._thread.join(_STOP_SECONDS)
 
 
-def start(view: View, host: str, port: int, token: str | None) -> Console:
+def start(service: LocalClient, host: str, port: int, token: str | None) -> Console:
     """Listen on `port`, or on a free one if that is 0."""
     host = host.strip("[]")
     if (token or not is_loopback(host)) and len(token or "") < _SHORTEST_TOKEN:
@@ -52,7 +52,7 @@ def start(view: View, host: str, port: int, token: str | None) -> Console:
         raise StreamReidError("with STREAMREID_WEB_NAMES the console needs a token: set STREAMREID_WEB_TOKEN")
     if not is_loopback(host):
         names += [socket.gethostname(), *([] if host in _EVERY_ADDRESS else [host])]
-    app = Guard(application(view), names, token)
+    app = Guard(application(service), names, token)
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:

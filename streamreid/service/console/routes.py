@@ -1,4 +1,4 @@
-"""The console's URLs. Plain functions run on worker threads, as `View` blocks."""
+"""The console's URLs. Plain functions run on worker threads, as `LocalClient` blocks."""
 
 import asyncio
 from collections.abc import Callable
@@ -17,9 +17,9 @@ from starlette.routing import Route
 from streamreid.errors import InputError, StreamReidError
 from streamreid.pictures import decode_picture
 from streamreid.service.console import changes, content, wording
+from streamreid.service.local_client import LocalClient
 from streamreid.service.logs import QuietLog
 from streamreid.service.thumbnails import Track
-from streamreid.service.view import View
 from streamreid.visits import page
 from streamreid.visits.answers import Report
 from streamreid.visits.times import span
@@ -60,58 +60,58 @@ class _Span(Struct):
     end: float | None = None
 
 
-def application(view: View) -> Starlette:
+def application(service: LocalClient) -> Starlette:
     log = QuietLog()
     searching = asyncio.Lock()  # a small file can decode to hundreds of megabytes
 
     def health(_: Request) -> Response:
-        healthy, text = view.health()
+        healthy, text = service.health()
         return PlainTextResponse(f"{text}\n", 200 if healthy else 503)
 
     def metrics(_: Request) -> Response:
-        page, kind = view.metrics()
+        page, kind = service.metrics()
         return Response(page, headers={"Content-Type": kind})
 
     def status(_: Request) -> Response:
-        return _json(content.status(view))
+        return _json(content.status(service))
 
     def people(request: Request) -> Response:
         listing = _query(request, _Listing)
-        return _json(content.people(view, listing.query, listing.named, listing.page))
+        return _json(content.people(service, listing.query, listing.named, listing.page))
 
     def person(request: Request) -> Response:
-        return _json(content.person(view, _number(request, "identity"), _query(request, _Path).before))
+        return _json(content.person(service, _number(request, "identity"), _query(request, _Path).before))
 
     def thumbnail(request: Request) -> Response:
-        return _jpeg(content.jpeg(view, _number(request, "identity"), _number(request, "key")))
+        return _jpeg(content.jpeg(service, _number(request, "identity"), _number(request, "key")))
 
     def crop(request: Request) -> Response:
-        return _jpeg(view.crop(msgspec.json.decode(request.query_params.get("track", ""), type=Track)))
+        return _jpeg(service.crop(msgspec.json.decode(request.query_params.get("track", ""), type=Track)))
 
     def picture(request: Request) -> Response:
-        return _jpeg(view.picture(request.query_params.get("camera", "")))
+        return _jpeg(service.picture(request.query_params.get("camera", "")))
 
     def places(_: Request) -> Response:
-        return _json(content.places(view))
+        return _json(content.places(service))
 
     def figures(request: Request) -> Response:
-        return _json(content.tree(page.article(_report(view, request))))
+        return _json(content.tree(page.article(_report(service, request))))
 
     def report_file(request: Request) -> Response:
         headers = {"Content-Disposition": "attachment"}
-        return Response(page.page(_report(view, request)), headers=headers, media_type="text/html")
+        return Response(page.page(_report(service, request)), headers=headers, media_type="text/html")
 
     def duplicates(_: Request) -> Response:
-        return _json(content.duplicates(view))
+        return _json(content.duplicates(service))
 
     async def search(request: Request) -> Response:
         upload = await _body(request, "a picture", "application/octet-stream", PICTURE_BYTES)
         async with searching:
-            return _json(await run_in_threadpool(_search, view, request, upload))
+            return _json(await run_in_threadpool(_search, service, request, upload))
 
     async def change(request: Request) -> Response:
         asked = msgspec.json.decode(await _body(request, "a change", _JSON, BODY_BYTES), type=changes.Change)
-        return _json({"identity": await run_in_threadpool(_apply, view, asked)})
+        return _json({"identity": await run_in_threadpool(_apply, service, asked)})
 
     def fault(request: Request, error: Exception) -> Response:
         log.warn("internal error", f"while the console answered {request.scope['path']}", error)
@@ -138,21 +138,25 @@ def application(view: View) -> Starlette:
     return Starlette(routes=routes, exception_handlers=handlers | {StreamReidError: _explain(503), Exception: fault})
 
 
-def _apply(view: View, change: changes.Change) -> int | None:
-    if change.epoch != view.stats().epoch:
+def _apply(service: LocalClient, change: changes.Change) -> int | None:
+    if change.epoch != service.stats().epoch:
         raise HTTPException(409, "Nothing was changed, as the service has restarted. Look at the person again.")
-    return changes.apply(view, change)
+    return changes.apply(service, change)
 
 
-def _report(view: View, request: Request) -> Report:
+def _report(service: LocalClient, request: Request) -> Report:
     days = _query(request, _Days)
-    return view.report(*span(days.first, days.last, days.zone), time_zone=days.zone, without_named=days.without_named)
+    return service.report(
+        *span(days.first, days.last, days.zone), time_zone=days.zone, without_named=days.without_named
+    )
 
 
-def _search(view: View, request: Request, upload: bytes) -> list[content.Json]:
+def _search(service: LocalClient, request: Request, upload: bytes) -> list[content.Json]:
     within, cameras = _query(request, _Span), request.query_params.getlist("camera")
     image = decode_picture(upload, "the file")
-    return content.matches(view, view.search(image, _MATCHES, start=within.start, end=within.end, cameras=cameras))
+    return content.matches(
+        service, service.search(image, _MATCHES, start=within.start, end=within.end, cameras=cameras)
+    )
 
 
 async def _body(request: Request, what: str, kind: str, most: int) -> bytes:

@@ -7,9 +7,9 @@ from typing import Any
 
 from streamreid.errors import StreamReidError
 from streamreid.service import protocol
-from streamreid.service.frames import Shell
-from streamreid.service.logbook import Logbook
+from streamreid.service.frames import LoopHandle
 from streamreid.service.sockets import Answer
+from streamreid.service.visit_store import VisitStore
 from streamreid.visits.drawn import DrawnPlaces
 from streamreid.visits.reader import Reader
 from streamreid.visits.report import report
@@ -17,13 +17,13 @@ from streamreid.visits.report import report
 _READING = 32  # questions in progress at once
 
 
-class VisitDesk:
-    def __init__(self, logbook: Logbook, places: DrawnPlaces, shell: Shell) -> None:
-        self.logbook, self._places, self._shell = logbook, places, shell
+class VisitRequests:
+    def __init__(self, visit_store: VisitStore, places: DrawnPlaces, loop: LoopHandle) -> None:
+        self.visit_store, self._places, self._loop = visit_store, places, loop
         self._reading = 0
 
     def handle(self, request: protocol.Message, answer: Answer) -> None:
-        recorder = self.logbook.recorder
+        recorder = self.visit_store.recorder
         if isinstance(request, protocol.GetPlaces):
             places = self._places.as_fractions(recorder.size_of)
             answer(protocol.PlacesAre(places, self._places.fixed_names(), id=request.id))
@@ -37,7 +37,7 @@ class VisitDesk:
             self.consult(request, answer, lambda reader: _reply(request, reader), answer)
 
     def require_log(self) -> None:
-        if not self.logbook.recording:
+        if not self.visit_store.recording:
             raise StreamReidError("the log of visits is turned off, by log = false in the [visits] table")
 
     def consult(
@@ -50,12 +50,12 @@ class VisitDesk:
             try:
                 then(result.result())
             except Exception as error:
-                answer(self._shell.refusal(request, error))
+                answer(self._loop.refusal(request, error))
 
         if self._reading >= _READING:
             raise StreamReidError("the service is busy with other questions about visits: try again")
-        self._shell.publish()
-        self.logbook.read(question).add_done_callback(lambda result: self._shell.post(lambda: resume(result)))
+        self._loop.publish()
+        self.visit_store.read(question).add_done_callback(lambda result: self._loop.post(lambda: resume(result)))
         self._reading += 1
 
 

@@ -5,12 +5,12 @@ import logging
 from streamreid.errors import StreamReidError
 from streamreid.service import protocol
 from streamreid.service.logs import QuietLog
-from streamreid.service.text import printable
+from streamreid.text import printable
 
 _log = logging.getLogger("streamreid")
 
 
-class Status:
+class LinkStatus:
     """Any thread may write it. It is shown in health, stats and metrics, so it must be given no secret."""
 
     def __init__(self, name: str) -> None:

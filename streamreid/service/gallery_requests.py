@@ -14,11 +14,11 @@ from streamreid.errors import InputError, StreamReidError
 from streamreid.identity.engine import Engine
 from streamreid.identity.gallery.anchors import SIGHTINGS
 from streamreid.service import protocol
-from streamreid.service.frames import Frames, Shell, unpack_crops
+from streamreid.service.frames import Frames, LoopHandle, unpack_crops
 from streamreid.service.saver import Saver
 from streamreid.service.sockets import Answer
 from streamreid.service.thumbnails import Thumbnails
-from streamreid.service.visit_desk import VisitDesk
+from streamreid.service.visit_requests import VisitRequests
 from streamreid.visits.reader import Reader
 from streamreid.visits.steps import Revised
 from streamreid.visits.stretches import Stretch
@@ -27,24 +27,24 @@ _DESCRIBING = 8  # enrolments and searches in progress at once
 _FRAME_SIDE = 240  # pixels; a camera whose frames are narrower may be sending people's crops as its frames
 
 
-class Desk:
+class GalleryRequests:
     def __init__(
         self,
         engine: Engine,
         frames: Frames,
         pool: Pool,
-        shell: Shell,
+        loop: LoopHandle,
         saver: Saver | None,
-        visits: VisitDesk,
+        visits: VisitRequests,
         thumbnails: Thumbnails,
     ) -> None:
-        self._engine, self._pool, self._shell, self._saver, self._thumbnails = engine, pool, shell, saver, thumbnails
-        self._frames, self._visits, self._logbook = frames, visits, visits.logbook
+        self._engine, self._pool, self._loop, self._saver, self._thumbnails = engine, pool, loop, saver, thumbnails
+        self._frames, self._visits, self._visit_store = frames, visits, visits.visit_store
         self._describing = 0
 
     @property
     def problem(self) -> str | None:
-        return (self._saver.problem if self._saver else None) or self._logbook.problem
+        return (self._saver.problem if self._saver else None) or self._visit_store.problem
 
     def handle(self, request: protocol.Message, answer: Answer) -> None:
         people, corrections = self._engine.people, self._engine.corrections
@@ -96,7 +96,7 @@ class Desk:
             return reader.current(number), reader.count_visits(number)
 
         def then(found: tuple[int, int]) -> None:
-            (current, visits), recorder = found, self._logbook.recorder
+            (current, visits), recorder = found, self._visit_store.recorder
             if current != number:
                 raise InputError(f"person {number} was merged into person {current}")
             if not visits:
@@ -120,7 +120,7 @@ class Desk:
                 return
             first, last = min(each.first for each in stretches), max(each.last for each in stretches)
             other = self._engine.corrections.detach(identity, camera, first, last)
-            self._logbook.recorder.add(
+            self._visit_store.recorder.add(
                 Revised(camera, None, first, last, offset, identity, other, 1.0, True)
                 for offset in {each.offset for each in stretches}
             )
@@ -144,7 +144,7 @@ class Desk:
         if self._describing >= _DESCRIBING:
             raise StreamReidError("the service is busy with other enrolments and searches: try again")
         samples = self._pool.submit(crops, self._engine.people.tone)
-        samples.add_done_callback(lambda _: self._shell.post(lambda: self._described(request, answer, crops, samples)))
+        samples.add_done_callback(lambda _: self._loop.post(lambda: self._described(request, answer, crops, samples)))
         self._describing += 1
 
     def _described(
@@ -159,7 +159,7 @@ class Desk:
             self._thumbnails.enroll(int(identity), crops, time.time())
             self._acknowledge(request, answer, identity)
         except Exception as error:
-            answer(self._shell.refusal(request, error))
+            answer(self._loop.refusal(request, error))
 
     def _search(self, request: protocol.Search, answer: Answer, samples: Any) -> None:
         people, where = self._engine.people, (request.start, request.end, request.cameras)
@@ -197,10 +197,10 @@ class Desk:
                 answer(reply)
 
         def saved(problem: str | None) -> None:
-            self._shell.post(lambda: gather("gallery", problem))
+            self._loop.post(lambda: gather("gallery", problem))
 
-        self._shell.publish()
-        self._logbook.commit(lambda problem: self._shell.post(lambda: gather("log", problem)))
+        self._loop.publish()
+        self._visit_store.commit(lambda problem: self._loop.post(lambda: gather("log", problem)))
         if not self._saver:
             saved(None)
         elif isinstance(request, protocol.Forget):

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from streamreid.alerts.arrivals import Arrival, InZone, Piece, Verdict
-from streamreid.alerts.herald import Herald
+from streamreid.alerts.writer import AlertWriter
 
 
 class _Carried(Struct, array_like=True, gc=False):
@@ -33,13 +33,13 @@ def pack(arrivals: Iterable[Arrival], date: float) -> bytes:
     return msgspec.msgpack.encode((date, carried)) if carried else b""
 
 
-def unpack(packed: bytes, herald: Herald, exists: Callable[[int], bool]) -> Iterator[tuple[Arrival, float]]:
+def unpack(packed: bytes, writer: AlertWriter, exists: Callable[[int], bool]) -> Iterator[tuple[Arrival, float]]:
     """Each arrival, as last seen at 0 on its camera's clock, with the date of its packing."""
     date, carried = msgspec.msgpack.decode(packed, type=tuple[float, list[_Carried]]) if packed else (0.0, [])
     for each in carried:
         verdict = each.verdict if exists(each.verdict.identity) else Verdict()
         times = each.first, each.last, each.first - each.last, 0.0
-        arrival = Arrival(each.id, each.camera, verdict, herald.name_of(verdict), *times, overstayed=each.overstayed)
+        arrival = Arrival(each.id, each.camera, verdict, writer.name_of(verdict), *times, overstayed=each.overstayed)
         arrival.pieces.append(Piece(("", ""), None, *times, verdict, 0.0, verdict, arrival=arrival))
         for zone, first, last, overstayed in each.zones:
             arrival.zones[zone] = InZone(first, last, first - last, 0.0, True, overstayed)

@@ -31,7 +31,7 @@ class _Account(NamedTuple):
     charged: int
 
 
-class Intake:
+class MemoryGuard:
     def __init__(self, addresses: list[str], log: QuietLog) -> None:
         """`addresses` are those that the service listens on."""
         self.finished: set[int] = set()

@@ -5,13 +5,13 @@ import time
 from typing import NamedTuple
 
 from streamreid.alerts.announcer import Announcer
-from streamreid.alerts.herald import Herald
 from streamreid.alerts.settings import AlertSettings
+from streamreid.alerts.writer import AlertWriter
 from streamreid.identity.people import People
-from streamreid.service.logbook import Logbook
+from streamreid.service.budget import TimeBudget
 from streamreid.service.outbox import Outbox
 from streamreid.service.sockets import Sockets
-from streamreid.service.thrift import Thrift
+from streamreid.service.visit_store import VisitStore
 from streamreid.visits.drawn import DrawnPlaces
 
 _log = logging.getLogger("streamreid")
@@ -38,16 +38,16 @@ class Situation(NamedTuple):
     """All of them, by camera."""
 
 
-class AlertDesk:
+class AlertDispatcher:
     def __init__(
-        self, settings: AlertSettings, people: People, logbook: Logbook, places: DrawnPlaces, sockets: Sockets
+        self, settings: AlertSettings, people: People, visit_store: VisitStore, places: DrawnPlaces, sockets: Sockets
     ) -> None:
         self._places, self._sockets = places, sockets
         names = {number: name for number, name in people.names().items() if name}
-        self._herald = Herald(sockets.epoch, names, logbook.highest_number)
-        self._announcer = logbook.recorder.follower = Announcer(settings, self._herald, time.monotonic, time.time)
-        self._announcer.resume(logbook.carry(self._announcer.pack), lambda identity: identity in people)
-        self._thrift = Thrift(_SHARE)
+        self._writer = AlertWriter(sockets.epoch, names, visit_store.highest_number)
+        self._announcer = visit_store.recorder.listener = Announcer(settings, self._writer, time.monotonic, time.time)
+        self._announcer.resume(visit_store.carry(self._announcer.pack), lambda identity: identity in people)
+        self._budget = TimeBudget(_SHARE)
         self._outboxes: list[Outbox] | None = None
         zones = {f"{camera}/{zone}" for camera, shapes in places.all.zones.items() for zone in shapes}
         for place in settings.stay_limits:
@@ -64,11 +64,11 @@ class AlertDesk:
 
     def publish(self) -> None:
         now = time.monotonic()
-        if looked := self._announcer.look(self._thrift.allowance(now)):
-            self._thrift.spend(looked)
-            self._thrift.note(looked, time.monotonic() - now)
-        if self._herald.said and self._outboxes is not None:
-            alerts = self._herald.take()
+        if looked := self._announcer.look(self._budget.allowance(now)):
+            self._budget.spend(looked)
+            self._budget.note(looked, time.monotonic() - now)
+        if self._writer.said and self._outboxes is not None:
+            alerts = self._writer.take()
             self._sockets.publish([], alerts)
             for outbox in self._outboxes:
                 outbox.put(alerts)
@@ -79,4 +79,4 @@ class AlertDesk:
             for each in self._announcer.present()
         ]
         zones = {camera: list(shapes) for camera, shapes in self._places.all.zones.items()}
-        return Situation(in_view, dict(self._herald.names), zones)
+        return Situation(in_view, dict(self._writer.names), zones)

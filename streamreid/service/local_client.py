@@ -7,13 +7,13 @@ from typing import Any
 
 from streamreid.errors import StreamReidError
 from streamreid.service import protocol
-from streamreid.service.alert_desk import Situation
-from streamreid.service.logbook import Logbook
+from streamreid.service.alert_dispatcher import Situation
 from streamreid.service.loop import Loop
 from streamreid.service.manager import Manager
 from streamreid.service.metrics import Exporter
-from streamreid.service.text import printable
 from streamreid.service.thumbnails import Thumbnail, Thumbnails, Track
+from streamreid.service.visit_store import VisitStore
+from streamreid.text import printable
 from streamreid.visits import times
 from streamreid.visits.reader import Reader
 
@@ -25,13 +25,15 @@ Pictures = Callable[[str], bytes | None]
 """A camera's name to its live picture."""
 
 
-class View(Manager):
+class LocalClient(Manager):
     """`Client`'s gallery calls without a socket. Thread-safe."""
 
-    def __init__(self, loop: Loop, logbook: Logbook, thumbnails: Thumbnails, pictures: Pictures | None = None) -> None:
+    def __init__(
+        self, loop: Loop, visit_store: VisitStore, thumbnails: Thumbnails, pictures: Pictures | None = None
+    ) -> None:
         self._pictures, self.has_pictures = pictures, pictures is not None
-        self._loop, self._logbook, self._thumbnails = loop, logbook, thumbnails
-        self._exporter = Exporter(loop.tally, self.stats)
+        self._loop, self._visit_store, self._thumbnails = loop, visit_store, thumbnails
+        self._exporter = Exporter(loop.counters, self.stats)
 
     def thumbnails(self, identity: int) -> list[Thumbnail]:
         """Oldest first."""
@@ -56,11 +58,15 @@ class View(Manager):
     def visitors_today(self) -> int | None:
         """The report's figure, up to three seconds old; None if the log is turned off."""
         today = times.day_around(time.time(), None)
-        return self._logbook.peek(lambda reader: reader.count_visitors(*today)) if self._logbook.recording else None
+        return (
+            self._visit_store.peek(lambda reader: reader.count_visitors(*today))
+            if self._visit_store.recording
+            else None
+        )
 
     def last_sightings(self) -> dict[int, tuple[float, str]]:
         """When and in which camera each named person was last confirmed, up to three seconds old."""
-        return self._logbook.peek(Reader.last_sightings)
+        return self._visit_store.peek(Reader.last_sightings)
 
     def metrics(self) -> tuple[bytes, str]:
         """The Prometheus page, and its content type."""

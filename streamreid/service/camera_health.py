@@ -31,7 +31,7 @@ class _Report(NamedTuple):
         return now - self.when < _FRESH
 
 
-class Presence:
+class CameraHealth:
     """`now` is on the service's clock."""
 
     def __init__(self, configured: Iterable[str], now: float) -> None:

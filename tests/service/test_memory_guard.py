@@ -9,11 +9,11 @@ import psutil
 import pytest
 import zmq
 
-from benchmarks.service_rig import portrait
 from streamreid import Client
-from streamreid.service import intake, protocol
+from streamreid.service import memory_guard, protocol
 from streamreid.service.process import ServiceProcess
 from streamreid.service.subscriber import Subscriber
+from streamreid.synthetic.cards import portrait
 from tests.service.support import PATIENT, eventually, raw, walk
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
@@ -52,7 +52,7 @@ def test_a_message_without_end_is_cut_off_and_others_go_on(tmp_path, socket_name
         before = memory().rss
         for _ in range(2):  # a second try must not add to the first
             for _ in unfinished_message(*target, part):
-                assert client.stats().memory - before < 2.5 * intake.HELD_BYTES
+                assert client.stats().memory - before < 2.5 * memory_guard.HELD_BYTES
         eventually(lambda: "unfinished message" in service.log())
         assert walk(client, [1])[0].identity == subscriber.receive(PATIENT).event.identity
         assert subscriber.gaps == 0

@@ -16,7 +16,7 @@ from streamreid.service.saver import Written
 from streamreid.visits.log import Log
 from streamreid.visits.places import Places
 from streamreid.visits.reader import Reader
-from streamreid.visits.recorder import Recorder
+from streamreid.visits.recorder import VisitRecorder
 from streamreid.visits.settings import VisitSettings
 from streamreid.visits.steps import Forgotten, Merged, Named, Present, Seen, Step
 from streamreid.visits.stretches import Stretch
@@ -31,13 +31,13 @@ _DAY = 86_400.0
 _T = TypeVar("_T")
 
 
-class Logbook:
+class VisitStore:
     """With no folder the log is in memory, and holds a day at the most."""
 
     def __init__(self, folder: Path | None, settings: VisitSettings, places: Places, log: QuietLog) -> None:
         self.problem: str | None = None
         """Why the latest write failed, until one succeeds."""
-        self.recording, self.recorder = settings.log, Recorder(places, time.time)
+        self.recording, self.recorder = settings.log, VisitRecorder(places, time.time)
         self.highest_number = 0
         """Of those that had been given when the service started."""
         self._pack: Callable[[], bytes] = bytes
@@ -51,7 +51,7 @@ class Logbook:
         self._sweep_due = self._chores_due = 0.0
         self._cost = 0.0  # seconds of the processor's time that the latest write took
         self._readers = ThreadPoolExecutor(2, "streamreid-reports")
-        self._thread = threading.Thread(target=self._run, name="streamreid-logbook", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="streamreid-visits", daemon=True)
 
     def adopt(self, saved: Callable[[], list[Person]], max_age: float) -> None:
         """A new log starts with the stays of the saved gallery. Call this before those can expire."""

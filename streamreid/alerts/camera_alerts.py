@@ -12,8 +12,8 @@ The rules:
 from math import inf
 
 from streamreid.alerts.arrivals import Arrival, InZone, Piece, Verdict
-from streamreid.alerts.herald import Herald
 from streamreid.alerts.settings import AlertSettings
+from streamreid.alerts.writer import AlertWriter
 from streamreid.identity.tracking.following import TIMEOUT
 from streamreid.visits.recorder import Camera, Trail
 from streamreid.visits.steps import NOBODY, Revised, Seen
@@ -29,11 +29,11 @@ _REMEMBERED = 200  # people who have left, to whose arrivals hindsight can still
 _PIECES = 16  # that are kept of an arrival, and arrivals of one person
 
 
-class Lookout:
+class CameraAlerts:
     """`now` is on the service's clock."""
 
-    def __init__(self, name: str, settings: AlertSettings, herald: Herald, now: float) -> None:
-        self.name, self._settings, self._herald = name, settings, herald
+    def __init__(self, name: str, settings: AlertSettings, writer: AlertWriter, now: float) -> None:
+        self.name, self._settings, self._writer = name, settings, writer
         self.present: list[Arrival] = []
         self._past: dict[int, list[Arrival]] = {}  # by identity, the latest last
         self._pieces: dict[Track, Piece] = {}
@@ -107,7 +107,7 @@ class Lookout:
         """That someone is confirmed as one number does not confirm that they are the other."""
         past = self._past.pop(source, ())
         for arrival in (*self.present, *past):
-            confirmed = arrival.name is not None and arrival.name == self._herald.names.get(target)
+            confirmed = arrival.name is not None and arrival.name == self._writer.names.get(target)
             if arrival.verdict.identity == source:
                 arrival.verdict = arrival.verdict._replace(identity=target, confirmed=confirmed)
             for piece in arrival.pieces:
@@ -121,7 +121,7 @@ class Lookout:
         """Those who are there and had no name are recognised at the next look."""
         for arrival in (*self.present, *self._past.get(identity, ())):
             if arrival.verdict.identity == identity and (arrival.name or arrival.gone):
-                arrival.name = self._herald.name_of(arrival.verdict)
+                arrival.name = self._writer.name_of(arrival.verdict)
 
     def forget(self, identity: int) -> None:
         self._past.pop(identity, None)
@@ -186,7 +186,7 @@ class Lookout:
             ):
                 piece.verdict, piece.verdict_from = latest, piece.latest_from
         for arrival in list(self.present):
-            if not arrival.is_current(self._herald.name_of(arrival.verdict)):
+            if not arrival.is_current(self._writer.name_of(arrival.verdict)):
                 self._review(arrival)
         for piece in list(self._pieces.values()):
             if not piece.arrival:
@@ -194,7 +194,7 @@ class Lookout:
             if piece.arrival:
                 while piece.crossings:
                     _, _, direction, line, stretch = piece.crossings.popleft()
-                    self._herald.say("crossed", stretch.start, piece.arrival, line=line, direction=direction)
+                    self._writer.say("crossed", stretch.start, piece.arrival, line=line, direction=direction)
             if clock - piece.seen > self._patience:
                 piece.trail = None
                 del self._pieces[piece.track]
@@ -211,12 +211,12 @@ class Lookout:
             return
         lasted = piece.last - piece.first + self._step >= _FLICKER or piece.crossings
         if lasted and (verdict.confirmed or clock - piece.began >= _WAIT):
-            piece.verdict, herald = verdict, self._herald
+            piece.verdict, writer = verdict, self._writer
             times = piece.first, piece.last, piece.began, piece.seen
-            arrival = Arrival(herald.next_id, self.name, verdict, herald.name_of(verdict), *times)
+            arrival = Arrival(writer.next_id, self.name, verdict, writer.name_of(verdict), *times)
             self.present.append(arrival)
             self._add(piece, arrival)
-            herald.say("arrived", arrival.first, arrival)
+            writer.say("arrived", arrival.first, arrival)
 
     def _arrival_of(self, identity: int) -> Arrival | None:
         return next((each for each in self.present if each.verdict.identity == identity), None)
@@ -249,19 +249,19 @@ class Lookout:
         self._restate(arrival, verdict)
 
     def _restate(self, arrival: Arrival, verdict: Verdict) -> None:
-        herald, was, called = self._herald, arrival.verdict, arrival.name
-        name = herald.name_of(verdict)
+        writer, was, called = self._writer, arrival.verdict, arrival.name
+        name = writer.name_of(verdict)
         arrival.verdict, arrival.name = verdict, name
         if verdict.identity != was.identity or (called and name != called):
-            herald.say("corrected", arrival.last, arrival, previous=was.identity or None, previous_name=called)
+            writer.say("corrected", arrival.last, arrival, previous=was.identity or None, previous_name=called)
         if verdict.confirmed and not arrival.gone and (not verdict.agrees(was) or name != called):
-            herald.say("recognised", arrival.last, arrival)
+            writer.say("recognised", arrival.last, arrival)
 
     def _withdraw(self, arrival: Arrival, heir: Arrival | None) -> None:
         self.present.remove(arrival)
         self._end_zones(arrival, False)
         arrival.gone = True
-        self._herald.say("withdrawn", arrival.last, arrival)
+        self._writer.say("withdrawn", arrival.last, arrival)
         for piece in arrival.pieces:
             piece.arrival = None
             if heir:
@@ -269,20 +269,20 @@ class Lookout:
 
     def _time(self, arrival: Arrival, clock: float) -> None:
         """Say what the passing of time has brought."""
-        herald, limits = self._herald, self._settings.stay_limits
+        writer, limits = self._writer, self._settings.stay_limits
         for zone, stay in list(arrival.zones.items()):
             if arrival.seen - stay.seen > (GAP if stay.entered else 0.0):
                 self._exit(arrival, zone, False)
                 continue
             if not stay.entered and stay.seen - stay.began + self._step >= _HOLD:
                 stay.entered = True
-                herald.say("entered", stay.first, arrival, zone=zone)
+                writer.say("entered", stay.first, arrival, zone=zone)
             if not stay.overstayed and stay.seen - stay.began > limits.get(f"{self.name}/{zone}", inf):
                 stay.overstayed = True
-                herald.say("overstayed", stay.last, arrival, zone=zone, seconds=round(stay.seen - stay.began, 3))
+                writer.say("overstayed", stay.last, arrival, zone=zone, seconds=round(stay.seen - stay.began, 3))
         if not arrival.overstayed and arrival.seen - arrival.began > limits.get(self.name, inf):
             arrival.overstayed = True
-            herald.say("overstayed", arrival.last, arrival, seconds=round(arrival.seen - arrival.began, 3))
+            writer.say("overstayed", arrival.last, arrival, seconds=round(arrival.seen - arrival.began, 3))
         if clock - arrival.seen > self._patience:
             twins = (each for each in self.present if each.verdict.identity == arrival.verdict.identity)
             if twin := next((each for each in twins if each.seen > arrival.seen), None):
@@ -296,7 +296,7 @@ class Lookout:
         self._remember(arrival)
         self._end_zones(arrival, lost)
         arrival.gone = True
-        self._herald.say("left", arrival.last, arrival, seconds=round(arrival.seen - arrival.began, 3), lost=lost)
+        self._writer.say("left", arrival.last, arrival, seconds=round(arrival.seen - arrival.began, 3), lost=lost)
 
     def _end_zones(self, arrival: Arrival, lost: bool) -> None:
         for zone in list(arrival.zones):
@@ -305,7 +305,7 @@ class Lookout:
     def _exit(self, arrival: Arrival, zone: str, lost: bool) -> None:
         if (stay := arrival.zones.pop(zone)).entered:
             seconds = round(stay.seen - stay.began, 3)
-            self._herald.say("exited", stay.last, arrival, zone=zone, seconds=seconds, lost=lost)
+            self._writer.say("exited", stay.last, arrival, zone=zone, seconds=seconds, lost=lost)
 
     def _remember(self, arrival: Arrival) -> None:
         theirs = self._past.pop(arrival.verdict.identity, [])

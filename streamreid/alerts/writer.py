@@ -9,7 +9,7 @@ from streamreid.alerts.arrivals import Arrival, Verdict
 _MENTIONED = 10_000  # the latest numbers of which it is known whether an alert has held them
 
 
-class Herald:
+class AlertWriter:
     """`run` begins every id. Earlier runs may have mentioned any identity up to `highest`."""
 
     def __init__(self, run: str, names: Mapping[int, str], highest: int = 0) -> None:

@@ -4,7 +4,7 @@ _SAVED = 0.01  # seconds, the most that can be put by
 _PIECES = 50  # over which their cost is averaged
 
 
-class Thrift:
+class TimeBudget:
     def __init__(self, share: float) -> None:
         self._share = share
         self._cost = 0.0005  # seconds for one piece of the work
