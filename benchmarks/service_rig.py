@@ -1,9 +1,6 @@
 """What the service's long runs share."""
 
-from streamreid.service.process import ServiceProcess
 from streamreid.synthetic.cards import line_up as line_up
-
-Service = ServiceProcess  # until the last importers have moved
 
 
 def report(figures: dict[str, float]) -> None:

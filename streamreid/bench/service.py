@@ -95,7 +95,3 @@ def _forget_bench_people(client: Client) -> None:
 def serving(state: Path) -> Iterator[Target]:  # until tests/bench uses ServiceProcess
     with ServiceProcess(state) as service:
         yield Target(service.address)
-
-
-def _as_toml(settings: Settings) -> str:  # likewise
-    return tomli_w.dumps({"identity": msgspec.to_builtins(settings)})

@@ -107,6 +107,7 @@ while events.receive(30).event.camera != "child":
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
 def test_a_client_and_a_subscriber_work_on_both_sides_of_a_fork(server, request):
-    command = [sys.executable, "-c", _FORKING, server.address]
+    # Python warns whoever forks beside other threads, and ZeroMQ has some.
+    command = [sys.executable, "-W", "ignore:This process:DeprecationWarning", "-c", _FORKING, server.address]
     result = subprocess.run(command, cwd=request.config.rootpath, capture_output=True, text=True, timeout=4 * PATIENT)
     assert (result.returncode, result.stderr) == (0, "")
