@@ -16,7 +16,7 @@ from streamreid import Engine
 from streamreid.features.describer import from_embeddings
 from streamreid.visits.log import Log
 from streamreid.visits.places import Places
-from streamreid.visits.recorder import Recorder
+from streamreid.visits.recorder import VisitRecorder
 
 _SECONDS, _PEOPLE = 7_200, 330  # the real day has 781 people in 4.7 hours
 _SWEEP = 2.0  # seconds between two writes of the log, as in the service
@@ -24,7 +24,7 @@ _SWEEP = 2.0  # seconds between two writes of the log, as in the service
 
 def costs(people: int) -> dict[str, list[float]]:
     """The seconds of each call, by part."""
-    engine, recorder, spent, written = Engine(), Recorder(Places(), 0.0), defaultdict(list), 0.0
+    engine, recorder, spent, written = Engine(), VisitRecorder(Places(), 0.0), defaultdict(list), 0.0
 
     @contextmanager
     def timed(part: str):

@@ -22,7 +22,7 @@ from streamreid.evaluation.idf1 import idf1, matching_boxes
 from streamreid.features.describer import Describer
 from streamreid.replay.run import run_replay
 from streamreid.tracks import Row
-from streamreid.visits.recorder import Recorder
+from streamreid.visits.recorder import VisitRecorder
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ def _recording(camera: Camera) -> Recording:
     return Recording(camera.name, "", camera.fps, camera.size, times, rows, [])
 
 
-def run(scene: list[Camera], engine: Witness, recorder: Recorder | None = None) -> Result:
+def run(scene: list[Camera], engine: Witness, recorder: VisitRecorder | None = None) -> Result:
     """Through the loop of `streamreid replay`."""
     outcomes = run_replay(
         engine,

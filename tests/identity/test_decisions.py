@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.service_rig import line_up
 from streamreid import Engine, InputError
 from streamreid.settings import Apart
+from streamreid.synthetic.cards import line_up
 from streamreid.synthetic.scene import Scene
 from tests.identity.stage import CAST, Stage, numbers
 
