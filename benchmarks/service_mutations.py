@@ -109,6 +109,7 @@ def run(folder: Path, count: int) -> dict[str, float]:
                 lost += bystander.update("bystander", *crowd.shoot(), index / 100)[0].stale
             if (index + 1) % (count // 4) == 0:
                 memory.append(bystander.stats().memory / 1e6)
+        visits = len(bystander.visits(cameras=["bystander"]))
         if service.stop():
             raise RuntimeError(f"the service did not stop cleanly: {service.log()}")
         if replies["internal"]:
@@ -118,6 +119,7 @@ def run(folder: Path, count: int) -> dict[str, float]:
             "refused": replies["error"],
             "internal errors": replies["internal"],
             "bystander frames lost": lost,
+            "bystander visits in the log": visits,
             "log lines": service.log().count("\n"),
         } | {f"MB after quarter {quarter}": size for quarter, size in enumerate(memory, 1)}
 

@@ -1,10 +1,11 @@
 """Measures a service's capacity, offers it five times that, and then troubles it with a flood and a stuck subscriber.
 
-python -m benchmarks.service_overload
+python -m benchmarks.service_overload [OPTIONS OF serve, such as --model FILE]
 """
 
 import math
 import multiprocessing
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -124,8 +125,8 @@ def _flood(address: str) -> None:
             socket.send(frame)
 
 
-def run(folder: Path) -> dict[str, float]:
-    with ServiceProcess(folder) as service, Client(service.address) as client:
+def run(folder: Path, *options: str) -> dict[str, float]:
+    with ServiceProcess(folder, *options) as service, Client(service.address) as client:
         cameras = Cameras(service.address)
         cameras.play(32, 5, paced=False)  # fills the gallery
         filled = client.stats()
@@ -149,6 +150,7 @@ def run(folder: Path) -> dict[str, float]:
             finally:
                 flooder.kill()
         flood = next(camera for camera in client.stats().cameras if camera.camera == "camera -1")
+        visits = client.report(time.time() - 86_400, time.time() + 86_400).visits
     return {
         "capacity, frames a second": round(capacity),
         "capacity: crops described a second": round((full.crops - filled.crops) / 10),
@@ -172,6 +174,7 @@ def run(folder: Path) -> dict[str, float]:
         "flood, stuck subscriber: others' p99, ms": troubled.percentile(99),
         "flood, stuck subscriber: others' frames shed": troubled.shed,
         "flood, stuck subscriber: others' frames decided": troubled.decided.total(),
+        "visits in the log": visits,
     }
 
 
@@ -181,4 +184,4 @@ def _quarter(phase: Phase, index: int) -> list[float]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        report(run(Path(scratch)))
+        report(run(Path(scratch), *sys.argv[1:]))

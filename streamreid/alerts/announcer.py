@@ -24,7 +24,8 @@ class Announcer:
     ) -> None:
         self._settings, self._writer, self._clock, self._date = settings, writer, clock, date
         self._cameras: dict[str, CameraAlerts] = {}
-        self._due: dict[str, CameraAlerts] = {}
+        self.due: dict[str, CameraAlerts] = {}
+        """The cameras that await a `look`."""
 
     def present(self) -> list[Arrival]:
         return [arrival for alerts in self._cameras.values() for arrival in alerts.present]
@@ -41,7 +42,7 @@ class Announcer:
 
     def note_frame(self, camera: Camera) -> None:
         if (alerts := self._alerts_of(camera.name)).note_frame(camera, self._clock()):
-            self._due[camera.name] = alerts
+            self.due[camera.name] = alerts
 
     def look(self, most: float = inf) -> int:
         """Look at the cameras that are due, the longest waiting first, and return how many there were.
@@ -49,8 +50,8 @@ class Announcer:
         Call it soon after each frame. It is apart from `note_frame` so that the decisions can leave first.
         """
         looked = 0
-        while self._due and looked < most:
-            self._due.pop(next(iter(self._due))).look(self._clock())
+        while self.due and looked < most:
+            self.due.pop(next(iter(self.due))).look(self._clock())
             looked += 1
         return looked
 
@@ -84,7 +85,7 @@ class Announcer:
     def note_silence(self) -> None:
         """Call it and `look` several times a second, for the sake of cameras that send few frames or have stopped."""
         now = self._clock()
-        self._due |= {name: alerts for name, alerts in self._cameras.items() if alerts.is_silent(now)}
+        self.due |= {name: alerts for name, alerts in self._cameras.items() if alerts.is_silent(now)}
 
     def _alerts_of(self, camera: str) -> CameraAlerts:
         if (alerts := self._cameras.get(camera)) is None:

@@ -63,10 +63,11 @@ class AlertDispatcher:
         self.publish()
 
     def publish(self) -> None:
-        now = time.monotonic()
-        if looked := self._announcer.look(self._budget.allowance(now)):
-            self._budget.spend(looked)
-            self._budget.note(looked, time.monotonic() - now)
+        if self._announcer.due:
+            now = time.monotonic()
+            if looked := self._announcer.look(self._budget.allowance(now)):
+                self._budget.spend(looked)
+                self._budget.cost.note(looked, time.monotonic() - now)
         if self._writer.said and self._outboxes is not None:
             alerts = self._writer.take()
             self._sockets.publish([], alerts)

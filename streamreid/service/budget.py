@@ -1,24 +1,30 @@
-"""Rations one kind of work to a share of the loop's time."""
+"""Limits one kind of work to a share of the loop's time."""
 
-_SAVED = 0.01  # seconds, the most that can be put by
-_PIECES = 50  # over which their cost is averaged
+_SAVED = 0.01  # seconds, the most that can be saved up
+_UNITS = 50  # over which their cost is averaged
+
+
+class UnitCost:
+    """A running mean of the seconds that one unit of some work takes."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0005
+
+    def note(self, units: int, seconds: float) -> None:
+        self.seconds += (seconds - units * self.seconds) / max(_UNITS, units)
 
 
 class TimeBudget:
     def __init__(self, share: float) -> None:
+        self.cost = UnitCost()
         self._share = share
-        self._cost = 0.0005  # seconds for one piece of the work
         self._credit = self._counted = 0.0
 
     def allowance(self, now: float) -> int:
-        """How many pieces there is time for."""
+        """How many units there is time for."""
         earned, self._counted = self._share * (now - self._counted), now
-        self._credit = min(self._credit + earned, max(_SAVED, self._cost))
-        return int(self._credit / self._cost)
+        self._credit = min(self._credit + earned, max(_SAVED, self.cost.seconds))
+        return int(self._credit / self.cost.seconds)
 
-    def spend(self, pieces: int) -> None:
-        self._credit = max(self._credit - pieces * self._cost, 0.0)
-
-    def note(self, pieces: int, seconds: float) -> None:
-        """So many pieces took so long."""
-        self._cost += (seconds - pieces * self._cost) / max(_PIECES, pieces)
+    def spend(self, units: int) -> None:
+        self._credit = max(self._credit - units * self.cost.seconds, 0.0)

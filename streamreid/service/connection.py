@@ -18,6 +18,7 @@ from streamreid.service.addresses import checked_address, is_local
 from streamreid.service.keys import ClientKey, read_client_key
 
 KeyPath = str | os.PathLike[str] | ClientKey | None
+_NOW, _POLLIN = int(zmq.DONTWAIT), int(zmq.POLLIN)  # pyzmq's enums cost a microsecond at each use
 
 
 def tune(socket: zmq.Socket, address: str) -> None:
@@ -28,7 +29,7 @@ def tune(socket: zmq.Socket, address: str) -> None:
     socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl, socket.tcp_keepalive_cnt = 1, 5, 2, 3
 
 
-def ready(socket: zmq.Socket, deadline: float, event: int = zmq.POLLIN) -> bool:
+def ready(socket: zmq.Socket, deadline: float, event: int = _POLLIN) -> bool:
     """Wait for `event` until `deadline`, on the clock of `time.monotonic`."""
     return bool(zmq.zmq_poll([(socket, event)], max(0, math.ceil((deadline - time.monotonic()) * 1000))))
 
@@ -91,7 +92,7 @@ class Connection:
             raise InputError(protocol.oversized(len(data)))
         while True:
             try:
-                self._socket.send(data, zmq.DONTWAIT, copy=False)
+                self._socket.send(data, _NOW)  # copied: lending the bytes would wake a thread to release them
                 return True
             except zmq.Again:
                 if time.monotonic() >= deadline or not ready(self._socket, deadline, zmq.POLLOUT):

@@ -14,7 +14,9 @@ from streamreid.errors import InputError, StreamReidError
 from streamreid.identity.engine import Engine
 from streamreid.identity.gallery.anchors import SIGHTINGS
 from streamreid.service import protocol
-from streamreid.service.frames import Frames, LoopHandle, unpack_crops
+from streamreid.service.lanes import Lanes
+from streamreid.service.loop_handle import LoopHandle
+from streamreid.service.payloads import unpack_crops
 from streamreid.service.saver import Saver
 from streamreid.service.sockets import Answer
 from streamreid.service.thumbnails import Thumbnails
@@ -31,7 +33,7 @@ class GalleryRequests:
     def __init__(
         self,
         engine: Engine,
-        frames: Frames,
+        lanes: Lanes,
         pool: Pool,
         loop: LoopHandle,
         saver: Saver | None,
@@ -39,7 +41,7 @@ class GalleryRequests:
         thumbnails: Thumbnails,
     ) -> None:
         self._engine, self._pool, self._loop, self._saver, self._thumbnails = engine, pool, loop, saver, thumbnails
-        self._frames, self._visits, self._visit_store = frames, visits, visits.visit_store
+        self._lanes, self._visits, self._visit_store = lanes, visits, visits.visit_store
         self._describing = 0
 
     @property
@@ -134,7 +136,7 @@ class GalleryRequests:
         crops = unpack_crops(request.pixels, self._engine.describer.size)
         if not 1 <= len(crops) <= protocol.PICTURES:
             raise InputError(f"from 1 to {protocol.PICTURES} pictures are needed, not {len(crops)}")
-        cameras = self._frames.cameras_by_size()
+        cameras = self._lanes.cameras_by_size()
         for number, size in enumerate(request.sizes, 1):
             if size in cameras and min(size) >= _FRAME_SIDE:
                 raise InputError(

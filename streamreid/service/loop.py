@@ -70,7 +70,7 @@ class Loop:
         self.alerts = AlertDispatcher(alerts, engine.people, visit_store, places, sockets)
         self._visit_store, self._visit_requests = visit_store, VisitRequests(visit_store, places, self)
         self._gallery_requests = GalleryRequests(
-            engine, self._frames, picture_pool, self, saver, self._visit_requests, thumbnails
+            engine, self._frames.lanes, picture_pool, self, saver, self._visit_requests, thumbnails
         )
         self._posted: deque[Callable[[], None]] = deque()
         self._bell, self._ringer = socket.socketpair()
@@ -88,7 +88,7 @@ class Loop:
         watched = [(target, int(zmq.POLLIN)) for target in (sockets.requests, self._bell.fileno())]
         due, served = 0.0, 0.0
         while not self._stopping:
-            wait = 0 if frames.due else 1 if frames.waiting else max(0, math.ceil((due - monotonic()) * 1000))  # ms
+            wait = 0 if frames.due else 1 if frames.lanes.fresh else max(0, math.ceil((due - monotonic()) * 1000))  # ms
             ready = zmq.zmq_poll(watched, wait)
             self._engine.clock.age = _uptime() - self._born
             for source, _ in ready:
@@ -213,13 +213,13 @@ class Loop:
             self._counted, self._last_frame, self._lived = self.counters.frames, now, now
         if now - self._beat >= protocol.HEARTBEAT:
             self._beat = now
-            if now - self._last_frame >= max(_IDLE, TIMEOUT if self._frames.expected else 0.0):
+            if now - self._last_frame >= max(_IDLE, TIMEOUT if self._frames.lanes.expected else 0.0):
                 self._engine.idle(now - self._lived)
                 self._lived = now
                 self.publish()
             self._sockets.publish([])
         if now - self._rated >= _IDLE:
-            self._frames.measure_rates(now - self._rated)
+            self._frames.lanes.measure_rates(now - self._rated)
             self._rated = now
         return min(now + _TICK, self._saver.sweep(now) if self._saver else math.inf)
 
@@ -245,6 +245,6 @@ class Loop:
             latency_p99=p99,
             latency_max=longest,
             problem=self._gallery_requests.problem,
-            cameras=self._health.cameras(self._frames.cameras(now), now),
+            cameras=self._health.cameras(self._frames.lanes.stats(now), now),
             links=[status.stats() for status in self.statuses],
         )

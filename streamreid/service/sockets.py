@@ -25,6 +25,7 @@ Answer = Callable[[protocol.Message], None]
 # Plain integers: pyzmq's enums cost a microsecond at each use.
 _NOW, _MORE, _EVENTS, _POLLIN = int(zmq.DONTWAIT), int(zmq.SNDMORE), int(zmq.EVENTS), int(zmq.POLLIN)
 _SOURCE = int(zmq.SRCFD)
+_SUBSCRIBE, _LAST_UNSUBSCRIBED = b"\x01", b"\x00"  # as an XPUB socket reports them, the second for the empty topic
 _PARTS = 10_000  # discarded between two looks at what else is coming in
 
 
@@ -43,6 +44,7 @@ class Sockets:
         self._events_port = settings.events_port
         self._log = log
         self._authenticator = None
+        self._subscribed = False
         self.epoch = secrets.token_hex(8)
         self.seq = 0
 
@@ -99,14 +101,18 @@ class Sockets:
 
     def publish(self, events: list[Event], alerts: Sequence[Alert] = ()) -> None:
         self.seq += len(events)
-        self.events.send(protocol.encode(protocol.Events(self.epoch, self.seq, events, list(alerts))), _NOW)
+        if self._subscribed:
+            self.events.send(protocol.encode(protocol.Events(self.epoch, self.seq, events, list(alerts))), _NOW)
 
     def greet(self) -> None:
         """A heartbeat tells a new subscriber that its subscription is live."""
         for _ in range(100):  # bounded, as a peer can send subscriptions without end
             if not self.events.get(_EVENTS) & _POLLIN:  # type: ignore[operator]
                 break
-            self.events.recv()
+            if (message := self.events.recv()).startswith(_SUBSCRIBE):
+                self._subscribed = True
+            elif message == _LAST_UNSUBSCRIBED:
+                self._subscribed = False
             self.publish([])
 
     def close(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from streamreid.errors import StreamReidError
 from streamreid.service import protocol
-from streamreid.service.frames import LoopHandle
+from streamreid.service.loop_handle import LoopHandle
 from streamreid.service.sockets import Answer
 from streamreid.service.visit_store import VisitStore
 from streamreid.visits.drawn import DrawnPlaces

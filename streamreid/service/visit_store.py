@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from itertools import batched
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,7 +24,8 @@ from streamreid.visits.stretches import Stretch
 
 _SWEEP = 2.0  # seconds between writes: a kill can lose those, and half as many again
 _SHARE, _LONGEST_SWEEP = 0.1, 10.0  # writes that would take more than this share of a core come less often
-_PAUSE = 0.004  # seconds between two steps, at the most
+# Steps that are written at a stretch, which is under a millisecond, and the most seconds between two stretches.
+_BURST, _PAUSE = 8, 0.02
 _CHORES = 60.0  # seconds between two rounds of deleting and packing
 _BACKLOG = 1_000_000  # unwritten steps, past which only corrections are still noted
 _SCRUBS = 3  # tries of a second each, for which an erasure waits for readers
@@ -166,9 +168,9 @@ class VisitStore:
 
     def _paced(self, steps: list[Step]) -> Iterator[Step]:
         """Spread over half a sweep unless someone waits, as a burst would hold up the frames that share its core."""
-        pause = min(_PAUSE, _SWEEP / 2 / max(len(steps), 1))
-        for step in steps:
-            yield step
+        pause = min(_PAUSE, _BURST * _SWEEP / 2 / max(len(steps), 1))
+        for burst in batched(steps, _BURST, strict=False):
+            yield from burst
             if not (self._waiting or self._closing or self._pending):
                 time.sleep(pause)
 

@@ -40,7 +40,7 @@ def http(server):  # noqa: F811
 @pytest.fixture
 def standstill(monkeypatch):
     """Cameras stay live and tracks in view, however slow the browser is."""
-    monkeypatch.setattr("streamreid.service.frames.Lane.stats_at", lambda lane, now: replace(lane.stats))
+    monkeypatch.setattr("streamreid.service.lanes.Lane.stats_at", lambda lane, now: replace(lane.stats))
     monkeypatch.setattr("streamreid.service.loop._IDLE", 1e9)
 
 

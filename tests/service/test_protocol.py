@@ -62,7 +62,7 @@ def test_the_manual_names_every_message_and_field():
         (b"", "invalid", "malformed"),
         (b"\xc1junk", "invalid", "malformed"),
         (msgpack.packb([1, 2]), "invalid", "Expected `object`"),
-        (b"\x82\xa4type\xa5hello\xa1x" + b"\x91" * 5_000_000 + b"\x00", "invalid", "recursion"),
+        (b"\x82\xa4type\xa5hello\xa1x" + b"\x91" * 5_000_000 + b"\x00", "invalid", "while deserializing"),
         (b"\x82\xa4type\xa3end\xa6camera\xa1\xff", "invalid", "UTF-8"),
         (msgpack.packb({"type": "dance"}), "invalid", "dance"),
         (msgpack.packb({"type": "dance", "v": 2}), "version", "version 1, not 2"),
@@ -141,4 +141,4 @@ def test_mutated_messages(tmp_path):
     result = service_mutations.run(tmp_path, 3_000)
     assert result["answered"] == 3_000 > result["refused"] > 1_000
     assert result["internal errors"] == result["bystander frames lost"] == 0
-    assert result["log lines"] < 20
+    assert result["log lines"] < 20 < result["bystander visits in the log"]

@@ -8,7 +8,7 @@ import pytest
 
 from streamreid import Client, Engine
 from streamreid.features.describer import Describer
-from streamreid.service import budget, frames
+from streamreid.service import budget, lanes, rationing
 from streamreid.synthetic.crowd import changing_line_up
 from tests.service.support import PATIENT, blank_crops, eventually, frame_message, raw, walk
 
@@ -101,6 +101,21 @@ def test_a_lost_or_absent_worker_costs_only_its_crops(serve):
     assert server.local.stats().shed_crops == 4
 
 
+def test_a_pool_with_a_queue_costs_other_cameras_their_crops_and_not_their_frames(serve, monkeypatch):
+    monkeypatch.setattr(rationing, "_BACKLOG", 0.0)
+    server = serve(pool=(pool := HeldPool()))
+    with raw(server.address) as peer:
+        peer.send(**blank_crops(peer.ask(**frame_message("first")), "first"))
+        future, samples = pool.jobs.get(timeout=PATIENT)
+        for number in range(5):
+            assert len(peer.ask(**frame_message(timestamp=number / 25))["decisions"]) == 2
+        assert (server.local.stats().shed_frames, server.local.stats().shed_crops) == (0, 10)
+        future.set_running_or_notify_cancel()  # so another worker may be idle
+        assert peer.ask(**frame_message(timestamp=0.2))["type"] == "want"
+        future.set_result(samples)
+        assert peer.receive()["camera"] == "first"
+
+
 def test_changes_while_a_frame_waits_for_its_crops(server, client):
     (first,), (second,) = walk(client, [1], camera="raw"), walk(client, [2], camera="other")
     with raw(server.address) as peer, Client(server.address) as other:
@@ -117,8 +132,8 @@ def test_changes_while_a_frame_waits_for_its_crops(server, client):
 
 
 def test_no_more_crops_are_fetched_than_can_be_described(server, monkeypatch):
-    monkeypatch.setattr(frames, "_IN_FLIGHT", 8)
-    monkeypatch.setattr(frames, "_ROUND_TRIP", PATIENT)
+    monkeypatch.setattr(rationing, "_IN_FLIGHT", 1e-6)
+    monkeypatch.setattr(rationing, "_ROUND_TRIP", PATIENT)
     with raw(server.address) as peer:
         wants = [peer.ask(**frame_message(camera)) for camera in "abcd"]
         peer.send(**frame_message("e", id=2))
@@ -126,17 +141,17 @@ def test_no_more_crops_are_fetched_than_can_be_described(server, monkeypatch):
         assert peer.ask(**blank_crops(wants[0], "a"))["type"] == "decisions"
         assert peer.receive()["id"] == 2
         peer.send(**frame_message("f", id=3))
-        monkeypatch.setattr(frames, "_ROUND_TRIP", 0.02)
+        monkeypatch.setattr(rationing, "_ROUND_TRIP", 0.02)
         assert peer.receive()["id"] == 3
 
 
 def test_frames_that_wait_for_their_turn_are_decided_with_fewer_crops(server, client, monkeypatch):
-    server._loop._frames._budget = budget.TimeBudget(0.0)
+    server._loop._frames._ration.budget = budget.TimeBudget(0.0)
     walk(client, [1])
     with raw(server.address) as peer:
         assert peer.ask(**frame_message("prompt"))["type"] == "want"
-        monkeypatch.setattr(frames, "_BEHIND", -1.0)
-        monkeypatch.setattr(frames, "_QUEUE", 0)
+        monkeypatch.setattr(lanes, "_BEHIND", -1.0)
+        monkeypatch.setattr(lanes, "_QUEUE", 0)
         assert len(peer.ask(**frame_message("late"))["decisions"]) == 2
     late = next(camera for camera in client.stats().cameras if camera.camera == "late")
     assert (late.frames, late.shed_frames, late.shed_crops) == (1, 0, 2)
@@ -149,7 +164,7 @@ def test_crops_keep_their_share_of_the_time_however_far_behind_the_service_is(co
         crops = min(ration.allowance(now), 5)
         ration.spend(crops)
         if crops:
-            ration.note(crops, crops * cost)
+            ration.cost.note(crops, crops * cost)
         now, spent = now + 0.0002 + crops * cost, spent + crops * cost
     assert 0.2 < spent / now < 0.4
 
@@ -158,7 +173,7 @@ def test_a_slow_service_decides_a_lone_clients_frames_as_the_engine_does(server,
     """The machine stalls the service after each frame's arrival, and once the client for three seconds."""
     engine, crowd, add_frame = Engine(), changing_line_up(0, stay=10), server._loop._frames.add_frame
     monkeypatch.setattr(server._loop._frames, "add_frame", lambda *sent: (add_frame(*sent), time.sleep(0.02)))
-    server._loop._frames._budget = budget.TimeBudget(0.0)
+    server._loop._frames._ration.budget = budget.TimeBudget(0.0)
     engine.warm_up()
     for index in range(30):
         sent = "door", *crowd.shoot(), index / 10
