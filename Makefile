@@ -1,8 +1,10 @@
-# Each target does its own set-up, in .venv.
-PYTHON ?= python3
+# Each target does its own set-up, in .venv. The demo runs on the Python of .python-version or any later one. The
+# other targets need exactly that one, as onnxruntime and Ray have no build for the next.
+VERSION := $(shell cat .python-version)
+PYTHON ?= $(shell python$(VERSION) -c '' 2>/dev/null && echo python$(VERSION) || echo python3)
 BIN := .venv/bin
 
-.PHONY: demo test lint lowest trackers
+.PHONY: demo test lint installs trackers
 
 demo: .venv/base.stamp
 	$(BIN)/streamreid demo
@@ -16,16 +18,18 @@ lint: .venv/dev.stamp
 	mkdir -p .venv/typed && ln -sfn ../../plugins .venv/typed/streamreid_plugins
 	$(BIN)/mypy
 
-lowest trackers: .venv/dev.stamp
-	PATH="$(CURDIR)/$(BIN):$$PATH" .ci/$@
+installs: .venv/dev.stamp
+	$(BIN)/python -m pytest --numprocesses 2 .ci/test_installs.py
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+trackers: .venv/dev.stamp
+	.ci/trackers
 
-.venv/base.stamp: setup.cfg | $(BIN)/python
+.venv/base.stamp: setup.cfg .python-version
+	@.ci/venv "$(PYTHON)" $(VERSION) or-later
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/dev.stamp: setup.cfg | $(BIN)/python
+.venv/dev.stamp: setup.cfg .python-version
+	@.ci/venv "$(PYTHON)" $(VERSION)
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@ .venv/base.stamp

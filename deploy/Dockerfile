@@ -1,5 +1,5 @@
 # Build from the root of the checkout: docker build -f deploy/Dockerfile -t streamreid .
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 
 RUN apt-get update \
     && apt-get install -y --no-install-recommends libgl1 libglib2.0-0 \

@@ -13,7 +13,7 @@ import sys
 
 import pytest
 
-from benchmarks.camera_rig import write_recording
+from streamreid.synthetic.crossing import write_recording
 from tests.identity.test_model import needs_openvino, network, openvino_network
 from tests.tracks.test_built_in_tracker import ANCHORS, columns, detector
 

@@ -1,13 +1,12 @@
-"""The installed product, away from the checkout. Its dependencies are borrowed from the running environment."""
+"""What is packaged, and what it imports. .ci/test_installs.py installs it and runs it away from the checkout."""
 
 import configparser
 import os
 import re
 import shutil
-import site
 import subprocess
 import sys
-import venv
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -25,7 +24,7 @@ def test_every_package_is_listed():
     assert set(config["options"]["packages"].split()) == found
 
 
-def test_every_dependency_has_a_lowest_version_for_ci_to_test():
+def test_every_dependency_has_a_lowest_version():
     config = configparser.ConfigParser()
     config.read(ROOT / "setup.cfg")
     extras = [value for name, value in config["options.extras_require"].items() if name != "dev"]
@@ -39,22 +38,17 @@ def test_the_client_and_the_help_load_neither_numba_nor_faiss(code):
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "[]"
 
 
-def test_a_built_wheel_runs_the_demo(tmp_path):
-    source = shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "*.egg-info", "build"))
+def test_a_wheel_holds_every_file_of_the_packages(tmp_path):
+    left_out = shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", "build")
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=left_out)
+    files = [path for top in ("streamreid", "plugins") for path in (source / top).rglob("*") if path.is_file()]
     subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, source], check=True)
-    shutil.rmtree(source)
-    venv.create(tmp_path / "env")
-    (libraries,) = (tmp_path / "env").glob("lib/*/site-packages")
-    python, (wheel,) = tmp_path / "env" / "bin" / "python", tmp_path.glob("*.whl")
-    subprocess.run([sys.executable, "-m", "pip", "--python", python, "install", "-q", "--no-deps", wheel], check=True)
-    (libraries / "borrowed.pth").write_text(os.linesep.join(site.getsitepackages()))
-    demo = subprocess.run([python.with_name("streamreid"), "demo"], cwd=tmp_path, capture_output=True, text=True)
-    assert demo.returncode == 0, demo.stderr
-    assert "synthetic" in demo.stdout
-    assert (tmp_path / "streamreid-demo" / "demo.png").stat().st_size > 10_000
-    assert list(libraries.glob("streamreid/identity/__pycache__/*.nbi")), (
-        "the wheel's own kernels were not the ones run"
-    )
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        packed = {name.replace("streamreid_plugins/", "plugins/") for name in archive.namelist()}
+    assert {name for name in packed if ".dist-info/" not in name} == {
+        path.relative_to(source).as_posix() for path in files
+    }
 
 
 @pytest.mark.parametrize("start", [["-m", "streamreid", "--help"], ["-c", "from streamreid import Client, Decision"]])
