@@ -51,7 +51,8 @@ class Scene:
         self._views = {camera: (place.backdrop(), place.light()) for camera, place in PLACES.items()}
         # Twice a frame's height: each frame takes its sensor noise from another row on.
         noise = np.random.default_rng(seed).standard_normal((2 * HEIGHT, WIDTH, 3), np.float32)
-        self._noise = (_NOISE * noise).round().astype(np.int8)
+        # Adding and subtracting bytes is three times as fast as adding signed ones.
+        self._brighter, self._darker = ((sign * _NOISE * noise).round().clip(0).astype(np.uint8) for sign in (1, -1))
 
     def shots(self, seconds: float = math.inf) -> Iterator[Shot]:
         """Both cameras' frames, in order of time."""
@@ -73,7 +74,8 @@ class Scene:
             draw_person(image, walker.box, walker.person, walker.phase, facing=walker.facing, seed=self.seed)
         row = chance.randrange(HEIGHT)
         cv2.multiply(image, light, image, 1 / 255)
-        cv2.add(image, self._noise[row : row + HEIGHT], image, dtype=cv2.CV_8U)
+        cv2.add(image, self._brighter[row : row + HEIGHT], image)
+        cv2.subtract(image, self._darker[row : row + HEIGHT], image)
         tracked = sorted((w for w in walkers if 0 <= w.box[0] + w.box[2] <= 2 * WIDTH), key=lambda w: w.track_id)
         boxes = [[side + chance.gauss(0, _JITTER * (w.box[3] - w.box[1])) for side in w.box] for w in tracked]
         inside = np.clip(np.reshape(boxes, (-1, 4)), 0, (WIDTH, HEIGHT) * 2)

@@ -1,5 +1,4 @@
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -23,18 +22,22 @@ from streamreid.bench.load import Schedule
 from streamreid.bench.report import as_table
 from streamreid.bench.run import measure
 from streamreid.bench.scheduled import STAGES
-from streamreid.bench.service import serving
+from streamreid.bench.service import Target
 from streamreid.bench.site import Machine, size_site
+from streamreid.service.process import ServiceProcess
 from streamreid.synthetic.crossing import write_recording
 from streamreid.synthetic.crowd import Crowd
 from streamreid.synthetic.figures import person_picture
+from tests.commands import called
+from tests.feed.support import empty_service
+from tests.service.support import eventually
 
 COMMAND = [sys.executable, "-m", "streamreid", "bench"]
 SHORT = ("--seconds", 1, "--warm-up", 0.5, "--no-search")
 
 
-def bench(*options, **more):
-    return subprocess.run([*COMMAND, *map(str, options)], capture_output=True, text=True, **more)
+def bench(*options):
+    return called("bench", *options)
 
 
 def figures_of(*options):
@@ -45,6 +48,7 @@ def figures_of(*options):
 
 def test_every_figure_is_reported_and_nothing_is_left(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     load = ("--cameras", 2, "--people", 6, "--fps", 10, "--size", "640x360", "--gallery", 200, "--budget", 5000)
     figures = figures_of(*load, "--seconds", 4, "--warm-up", 1, "--no-search", "--plot", tmp_path / "plot.png")
@@ -86,22 +90,30 @@ def test_the_search_ends_near_the_true_capacity_and_never_above_it(true, first, 
     assert found["cameras"] in [0, *(trial["cameras"] for trial in found["trials"] if trial["holds"])]
 
 
+@pytest.fixture(scope="module")
+def stoppable(tmp_path_factory):
+    """A service in a process of its own, and clients that send to it."""
+    with (
+        ServiceProcess(tmp_path_factory.mktemp("state")) as service,
+        closing(Clients(Target(service.address), Crowd(3, 20.0, (320, 240)))) as clients,
+    ):
+        yield service, clients
+
+
 @pytest.mark.parametrize("timeout", [30.0, 0.2])
-def test_a_stall_counts_against_every_frame_that_it_delays(tmp_path, timeout):
-    with serving(tmp_path) as target, closing(Clients(target, Crowd(3, 20.0, (320, 240)))) as clients:
-        with Client(target.address) as client:
-            pid = client.stats().pid
+def test_a_stall_counts_against_every_frame_that_it_delays(stoppable, timeout):
+    service, clients = stoppable
 
-        def stall():
-            with Client(target.address) as client:
-                while client.stats().frames < 10:
-                    time.sleep(0.02)
-            os.kill(pid, signal.SIGSTOP)
-            time.sleep(1.5)
-            os.kill(pid, signal.SIGCONT)
+    def stall():
+        with Client(service.address) as client:
+            before = client.stats().frames
+            eventually(lambda: client.stats().frames >= before + 10)
+        service.process.send_signal(signal.SIGSTOP)
+        time.sleep(1.5)
+        service.process.send_signal(signal.SIGCONT)
 
-        threading.Thread(target=stall).start()
-        run = measure(target, clients, Schedule(1, 4, 0, timeout))
+    threading.Thread(target=stall).start()
+    run = measure(Target(service.address), clients, Schedule(1, 4, 0, timeout))
     assert len(run.latency) == 80
     assert not run.holds(0.1)
     if timeout > 1.5:
@@ -110,8 +122,8 @@ def test_a_stall_counts_against_every_frame_that_it_delays(tmp_path, timeout):
         assert run.shed["frames_stale"] >= 18
 
 
-def test_a_running_service_is_left_without_the_benchs_people_and_one_in_use_needs_consent(tmp_path):
-    with serving(tmp_path) as target, Client(target.address) as client:
+def test_a_running_service_is_left_without_the_benchs_people_and_one_in_use_needs_consent():
+    with empty_service() as target, Client(target.address) as client:
         options = ("--address", target.address, "--size", "320x240", *SHORT)
         result = bench(*options, "--json")
         assert json.loads(result.stdout)["service"]["identities"] > 0
@@ -204,8 +216,9 @@ def test_an_interrupted_bench_leaves_no_process(how):
         (("--model", "absent.onnx"), "cannot read the model"),
     ],
 )
-def test_bad_options_are_named(options, cause, tmp_path):
-    result = bench(*options, cwd=tmp_path)
+def test_bad_options_are_named(options, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = bench(*options)
     assert result.returncode == 1
     assert cause in result.stderr
     assert "Traceback" not in result.stderr

@@ -13,6 +13,7 @@ from streamreid.demo.picture import Album
 from streamreid.demo.score import Score
 from streamreid.service.client import FrameTiming
 from streamreid.synthetic.scene import Shot
+from tests.commands import called
 from tests.service.support import eventually
 
 DEMO = [sys.executable, "-m", "streamreid", "demo"]
@@ -33,7 +34,7 @@ def test_the_demo_recognises_people_and_leaves_only_its_picture(tmp_path):
 
 def test_an_unusable_folder_is_named_before_any_work(tmp_path):
     (tmp_path / "file").touch()
-    run = subprocess.run([*DEMO, "--out", tmp_path / "file"], capture_output=True, text=True)
+    run = called("demo", "--out", tmp_path / "file")
     assert (run.returncode, run.stdout) == (1, "") and "choose another --out" in run.stderr
 
 

@@ -1,17 +1,15 @@
 import json
-import subprocess
-import sys
 
 import cv2
 import pytest
 
 from streamreid.cli.results import as_text
 from streamreid.synthetic.crop_set import write_people
+from tests.commands import called
 
 
 def evaluate(*arguments):
-    command = [sys.executable, "-m", "streamreid", "evaluate", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True)
+    return called("evaluate", *arguments)
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,8 @@
 import pytest
 
 from streamreid.cameras.sources import decoding, seeking
-from streamreid.service.process import ServiceProcess
 from streamreid.synthetic.crossing import write_recording
-from tests.feed.support import FRAMES, Feed, WebCamera
+from tests.feed.support import FRAMES, Feed, WebCamera, empty_service
 
 
 @pytest.fixture(scope="session")
@@ -12,10 +11,10 @@ def door(tmp_path_factory):
     return write_recording(tmp_path_factory.mktemp("footage"), FRAMES)
 
 
-@pytest.fixture(scope="session")
-def service(tmp_path_factory):
+@pytest.fixture(scope="module")
+def service():
     """For tests that do not mind who is in the gallery."""
-    with ServiceProcess(tmp_path_factory.mktemp("state")) as service:
+    with empty_service() as service:
         yield service
 
 

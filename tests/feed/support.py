@@ -14,7 +14,10 @@ import pytest
 from streamreid.feed.camera import CameraFeed
 from streamreid.feed.live import LiveFrames
 from streamreid.feed.settings import CameraSettings
+from streamreid.service.config import Config, ServiceSettings
+from streamreid.service.server import Server
 from streamreid.synthetic.crossing import FPS, scene
+from tests.commands import Forked
 from tests.service.support import PATIENT, eventually
 
 FRAMES = 100
@@ -23,6 +26,11 @@ FRAMES = 100
 def needs(*programs):
     absent = [program for program in programs if not shutil.which(program)]
     return pytest.mark.skipif(bool(absent), reason=f"not on PATH: {', '.join(absent)}")
+
+
+def empty_service():
+    """A real service on a thread of this process, for a test that does not kill it."""
+    return Server(Config(ServiceSettings("tcp://127.0.0.1:0", save=False)))
 
 
 @contextmanager
@@ -47,10 +55,14 @@ class Feed:
 
     COMMAND = "feed"
 
-    def __init__(self, *arguments, **options):
-        command = [sys.executable, "-m", "streamreid", self.COMMAND, *map(str, arguments)]
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        self.process = subprocess.Popen(command, text=True, **pipes, **options)
+    def __init__(self, *arguments, env=None):
+        """Only an `env` of its own needs a new interpreter."""
+        if env is None:
+            self.process = Forked(self.COMMAND, *arguments)
+        else:
+            command = [sys.executable, "-m", "streamreid", self.COMMAND, *map(str, arguments)]
+            pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+            self.process = subprocess.Popen(command, text=True, env=env, **pipes)
         self.lines, self._errors = [], []
         pairs = ((self.process.stdout, self.lines), (self.process.stderr, self._errors))
         self._threads = [threading.Thread(target=kept.extend, args=(pipe,)) for pipe, kept in pairs]

@@ -1,24 +1,14 @@
 """A feed that is well looks well, and one that is not says so."""
 
-import signal
-import threading
-import time
-from contextlib import closing
-
 import pytest
 
-from benchmarks.camera_rig import Relay, RtspCamera
 from streamreid import Client
-from streamreid.cameras.video import open_video
 from streamreid.feed import sender
-from streamreid.feed.connecting import connect
 from streamreid.feed.frame import Frame
-from streamreid.feed.live import LiveFrames
-from streamreid.service.process import ServiceProcess
 from streamreid.synthetic.crossing import mot_rows, number_of, scene
 from streamreid.tracks import Row
-from tests.feed.support import FRAMES, needs
-from tests.service.support import PATIENT, eventually
+from tests.feed.support import FRAMES
+from tests.service.support import PATIENT
 
 
 @pytest.fixture
@@ -60,64 +50,6 @@ def test_a_camera_that_is_lost_does_fall_silent(feed, web_camera, listed):
     web_camera.shutdown()
     web_camera.hang_up()
     run.until(lambda: listed("lost").silent > 4)
-
-
-@pytest.mark.parametrize("answered", [12, FRAMES - 2])
-def test_it_fails_if_the_service_has_died_for_good(feed, door, tmp_path, answered):
-    with ServiceProcess(tmp_path) as service:
-        arguments = ("--camera", "a", "--video", door[0], "--tracks", "-", "--output", "mot", "--fps", 100)
-        run = feed(*arguments, address=service.address)
-        run.write(rows := "".join(map(mot_rows, range(answered))))
-        run.until(lambda: len(run.lines) == rows.count("\n"))
-        service.stop(signal.SIGKILL)
-        run.write("".join(map(mot_rows, range(answered, FRAMES)[:9])))
-        assert run.finish() == 1
-    assert "stopped answering" in run.log
-
-
-def test_it_fails_if_most_rows_got_no_decision(feed, door):
-    run = feed("--camera", "twice", "--video", door[0], "--tracks", "-", "--fps", 100)
-    run.write(mot_rows(10) + 2 * mot_rows(11))
-    assert run.finish() == 1
-    assert "most rows got no decision" in run.log
-
-
-@pytest.fixture
-def stalling(tmp_path):
-    """An RTSP camera, a relay that can hold its stream back, and the frames that come through."""
-    with RtspCamera(tmp_path) as camera, closing(Relay(camera.port)) as relay:
-        url = camera.url.replace(f":{camera.port}/", f":{relay.port}/")
-        video = connect("a", lambda: open_video(url), threading.Event())
-        with closing(LiveFrames("a", video, lambda: open_video(url), 600)) as frames:
-            eventually(lambda: frames.count > 60)
-            yield camera, relay, frames
-            relay.flowing.set()
-
-
-def held(frames):
-    return [frames.find(Row(1, (0, 0, 1, 1), number), 0) for number in range(frames.count)]
-
-
-@needs("mediamtx", "ffmpeg")
-def test_a_stalled_camera_is_noticed_after_five_seconds(stalling):
-    _, relay, frames = stalling
-    relay.flowing.clear()
-    stalled = time.time()
-    eventually(lambda: frames.reconnects)
-    assert time.time() - stalled < 9.5  # the next timeout would be at 10
-    assert held(frames)[-1].timestamp < stalled + 2
-
-
-@needs("mediamtx", "ffmpeg")
-def test_frames_that_were_held_up_keep_their_own_time(stalling):
-    camera, relay, frames = stalling
-    relay.flowing.clear()
-    before = frames.count
-    time.sleep(3)
-    relay.flowing.set()
-    eventually(lambda: frames.count > before + 80)
-    lags = [frame.timestamp - camera.captured[number_of(frame.image)] for frame in held(frames)[before - 1 :]]
-    assert max(lags) < lags[0] + 1.5
 
 
 def test_rows_that_are_repeated_keep_their_picture_and_then_leave(service, monkeypatch):

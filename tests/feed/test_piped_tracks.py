@@ -14,7 +14,7 @@ from benchmarks.camera_rig import free_port
 from streamreid import Client
 from streamreid.service.process import ServiceProcess
 from streamreid.synthetic.crossing import FPS, mot_rows, scene, write_recording
-from tests.feed.support import FRAMES
+from tests.feed.support import FRAMES, empty_service
 
 FAST = ("--fps", 100)
 JSON = ("--output", "jsonl")
@@ -24,8 +24,8 @@ def decisions(feed):
     return [[row[key] for key in row if key != "timestamp"] for row in feed.rows]
 
 
-def test_a_tracker_a_second_late_gives_the_same_decisions(feed, door, tmp_path):
-    with ServiceProcess(tmp_path / "a") as one, ServiceProcess(tmp_path / "b") as other:
+def test_a_tracker_a_second_late_gives_the_same_decisions(feed, door):
+    with empty_service() as one, empty_service() as other:
         feeds = [
             feed("--camera", "a", "--video", door[0], "--tracks", "-", *JSON, address=s.address) for s in (one, other)
         ]

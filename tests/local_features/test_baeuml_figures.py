@@ -1,11 +1,10 @@
 import json
-import subprocess
-import sys
 
 import cv2
 
 from streamreid_plugins.local_features.detectors import DETECTORS
 from streamreid_plugins.local_features.gloh_basis import dead_leaves
+from tests.commands import called
 
 
 def test_the_command_draws_three_figures(tmp_path):
@@ -15,8 +14,7 @@ def test_the_command_draws_three_figures(tmp_path):
         clothes = dead_leaves(200 + person, 140)
         for shift in range(4):
             cv2.imwrite(str(data / f"{person}_c{shift % 2}_{shift}.png"), clothes[shift : shift + 128, :64])
-    command = [sys.executable, "-m", "streamreid", "evaluate", "paper", "baeuml", data, "--out", out, "--json"]
-    result = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["patterned"]
+    result = json.loads(called("evaluate", "paper", "baeuml", data, "--out", out, "--json").stdout)["patterned"]
     assert list(result["figure 4, detectors"]) == list(DETECTORS)
     rows = [row for title, table in result.items() if title.startswith("figure") for row in table.values()]
     assert len(rows) == 15

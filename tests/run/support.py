@@ -1,3 +1,5 @@
+import os
+
 import httpx
 import psutil
 
@@ -7,6 +9,9 @@ from tests.service.support import eventually
 
 class Run(Feed):
     COMMAND = "run"
+
+    def __init__(self, *arguments, env=os.environ):
+        super().__init__(*arguments, env=env)
 
     def printed(self, start):
         """The last word of the line that starts so."""
