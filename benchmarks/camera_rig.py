@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from streamreid.synthetic.crossing import FPS, PASS, scene, write_recording  # noqa: F401
+from streamreid.synthetic.crossing import FPS, scene
 
 
 def free_port() -> int:

@@ -5,6 +5,7 @@ import random
 import time
 from array import array
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from streamreid.bench.load import CAMERA_PREFIX, Footage, Schedule
 from streamreid.decisions import Decision, TrackId
@@ -14,6 +15,7 @@ STAGES = ("late", "crop", "transport", "queue", "features", "search", "fusion", 
 """`late` is from a frame's scheduled time to the call of `Client.update`."""
 _GRACE = 1.0  # seconds past the end after which frames that are still unsent are given up
 _NO_STAGES = (math.nan,) * len(STAGES)
+_stages_of = attrgetter(*STAGES[1:])
 
 
 @dataclass
@@ -64,7 +66,7 @@ class ScheduledCamera:
                 self._seen.update(track_ids)
                 continue
             timing = client.timing
-            stages = (called - due, *(getattr(timing, stage) for stage in STAGES[1:])) if timing else _NO_STAGES
+            stages = (called - due, *_stages_of(timing)) if timing else _NO_STAGES
             log.rows.extend((due - start, answered - due, *stages))
             log.boxes += len(boxes)
             log.crops += timing.crops if timing else 0

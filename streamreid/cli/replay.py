@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from streamreid import models
+from streamreid import models, registry
 from streamreid.cli import box_options, model_options, track_options
 from streamreid.errors import InputError, StreamReidError
 
@@ -58,7 +58,7 @@ def replay(
     from streamreid.service.config import read_config
     from streamreid.text import printable
     from streamreid.tracks import ReadOptions
-    from streamreid.visits.recorder import Recorder
+    from streamreid.visits.recorder import VisitRecorder
 
     camera, video = camera or [], video or []
     if not camera and not video:
@@ -68,7 +68,7 @@ def replay(
     site = read_config(config, serving=False, model=model)
     settings, model = site.identity, site.service.model
     dated = start_seconds(start)
-    recorder = Recorder(site.places, dated or 0.0)
+    recorder = VisitRecorder(site.places, dated or 0.0)
     names = [name for name, *_ in camera]
     given: list[tuple[str, ...]] = [*camera, *video]
     folder = OutputFolder(out, [name for name, *_ in given], [path for _, *paths in given for path in paths], render)
@@ -92,6 +92,7 @@ def replay(
         with ExitStack() as stack:
             pool = None
             if ray is not None:
+                registry.require_extras(["ray"], "ray")
                 from streamreid_plugins.cluster import connect
 
                 cluster = stack.enter_context(closing(connect(ray)))

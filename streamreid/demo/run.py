@@ -17,9 +17,9 @@ from streamreid.drawing.contact_sheet import save_picture
 from streamreid.errors import InputError
 from streamreid.service.client import Client
 from streamreid.service.config import Config, ServiceSettings
+from streamreid.service.sentences import describe
 from streamreid.service.server import Server
 from streamreid.service.subscriber import Notice, Subscriber
-from streamreid.service.text import describe
 from streamreid.synthetic.scene import CAMERAS, Shot
 from streamreid.visits.page import page
 from streamreid.visits.tables import report_as_text

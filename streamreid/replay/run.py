@@ -12,7 +12,7 @@ from streamreid.describing import Pool, Regions, ThreadPool, Video
 from streamreid.identity.engine import Engine
 from streamreid.identity.history import History
 from streamreid.tracks import Row, tracks_of
-from streamreid.visits.recorder import Recorder
+from streamreid.visits.recorder import VisitRecorder
 
 FrameIdentities = dict[TrackId | None, int | None]
 """The identity of each track in one frame."""
@@ -39,7 +39,7 @@ def run_replay(
     recordings: Sequence[Recording],
     pool: Pool | None = None,
     on_frame: Callable[[], object] = lambda: None,
-    recorder: Recorder | None = None,
+    recorder: VisitRecorder | None = None,
 ) -> list[Outcome]:
     """Decide every frame. The cameras start at the same moment, and frames of equal time go in the order given.
 
@@ -67,7 +67,7 @@ def run_replay(
 
 
 def _frames(
-    engine: Engine, history: History, recorder: Recorder | None, outcome: Outcome, pool: Pool, video: Video
+    engine: Engine, history: History, recorder: VisitRecorder | None, outcome: Outcome, pool: Pool, video: Video
 ) -> Iterator[float]:
     """Starts on a frame's crops, yields its time, and decides it when resumed: other cameras run in between."""
 

@@ -9,14 +9,14 @@ from pathlib import Path
 from streamreid.visits import tables, times
 from streamreid.visits.log import Log
 from streamreid.visits.page import page
-from streamreid.visits.recorder import Recorder
+from streamreid.visits.recorder import VisitRecorder
 from streamreid.visits.report import report
 from streamreid.visits.settings import AWAY
 
 VISITS, REPORT = "visits.csv", "report.html"
 
 
-def visit_files(recorder: Recorder, max_age: float, start: float | None, seconds: float) -> dict[str, bytes]:
+def visit_files(recorder: VisitRecorder, max_age: float, start: float | None, seconds: float) -> dict[str, bytes]:
     """By name. Footage with no `start` begins at midnight on 1 January 1970 in UTC, so its times read as its own."""
     zone, start = ("UTC", 0.0) if start is None else (None, start)
     text = io.StringIO(newline="")

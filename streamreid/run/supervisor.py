@@ -62,7 +62,7 @@ class Supervisor:
         """Call it a few times a second."""
         stats: dict[str, CameraStats] = {}
         with suppress(StreamReidError):  # the cameras go on while the service is busy
-            stats = {camera.camera: camera for camera in server.view.stats().cameras}
+            stats = {camera.camera: camera for camera in server.local.stats().cameras}
         for camera in self._cameras.values():
             if camera.name in stats:
                 self._watch(camera, stats[camera.name], server)
@@ -127,7 +127,7 @@ class Supervisor:
 
 def _report(server: Server, camera: _Supervised, state: FeedState, cause: str | None = None) -> None:
     with suppress(StreamReidError):
-        server.view.set_state(camera.name, state, cause)
+        server.local.set_state(camera.name, state, cause)
 
 
 def _dated(settings: CameraSettings) -> CameraSettings:

@@ -32,7 +32,7 @@ def site():
             config = Config(ServiceSettings("tcp://127.0.0.1:0", save=False), cameras=("door",))
             server = stack.enter_context(Server(config, pictures=keeper.picture))
             stack.enter_context(closing(keeper))
-            return keeper, server.view, lambda condition: eventually(lambda: keeper.tend(server) or condition())
+            return keeper, server.local, lambda condition: eventually(lambda: keeper.tend(server) or condition())
 
         yield start
 

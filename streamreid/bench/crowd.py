@@ -1,3 +1,0 @@
-"""Moved."""
-
-from streamreid.synthetic.crowd import Crowd  # noqa: F401

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from streamreid.synthetic.figures import draw_person, person_picture  # noqa: F401
