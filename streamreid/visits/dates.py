@@ -7,6 +7,7 @@ frame, and again whenever it starts over.
 from collections import deque
 from collections.abc import Callable, Iterator
 from math import inf
+from typing import NamedTuple
 
 _DATE = 1e9  # seconds, or September 2001; no machine has been up for that long
 _SLACK = 5.0  # seconds by which a clock may go back, or two may differ, and still be taken for the same
@@ -35,15 +36,29 @@ class Calendar:
         return self._shared
 
 
+class _Era(NamedTuple):
+    """A run of frames with one offset from timestamps to dates."""
+
+    first_lap: int
+    offset: float
+    steps_back: deque[tuple[int, float]]
+    """The lap and the timestamp before each time that the clock went back too little to begin another era."""
+
+    def reach(self, first_lap: int, last_lap: float, until: float) -> float:
+        """The highest timestamp in these laps, up to the frame at `until` in the last."""
+        laps = max(first_lap, self.first_lap)
+        return max([until, *(timestamp for lap, timestamp in self.steps_back if laps <= lap < last_lap)])
+
+
 class Dates:
-    """One camera's. An era is a run of frames with one offset from timestamps to dates."""
+    """One camera's eras. Laps are counted as for `Event.laps`."""
 
     def __init__(self, calendar: Calendar) -> None:
         self._calendar = calendar
-        self._eras: deque[tuple[int, float]] = deque(maxlen=_ERAS)  # the first lap, and the offset
-        self._peaks: deque[tuple[int, float, float]] = deque(maxlen=_ERAS)  # a lap, its offset, and its last timestamp
-        self._lap, self._boxed, self._timestamp = 0, -inf, -inf
-        self.offset = self._boxed_offset = 0.0
+        self._eras: deque[_Era] = deque(maxlen=_ERAS)
+        self._lap, self._timestamp = 0, -inf
+        self._boxed = -inf  # the timestamp of the latest frame that had boxes
+        self.offset = 0.0
 
     def starts_over(self, timestamp: float) -> bool:
         """Whether the next frame begins an era."""
@@ -52,30 +67,26 @@ class Dates:
         )
 
     def advance(self, timestamp: float, has_boxes: bool) -> None:
-        begins, before, self._timestamp = self.starts_over(timestamp), self._timestamp, timestamp
-        if has_boxes and timestamp < self._boxed:
-            self._peaks.append((self._lap, self._boxed_offset, self._boxed))
-        if has_boxes:  # as `Event.laps` counts
-            self._lap, self._boxed = self._lap + (timestamp <= self._boxed), timestamp
-        if begins:
-            self.offset = self._calendar.offset(
-                timestamp, before + self.offset + 2 * _SLACK if before < _DATE else -inf
-            )
-            self._eras.append((self._lap + (timestamp <= self._boxed and not has_boxes), self.offset))
+        lap, before = self._lap + (timestamp <= self._boxed), self._timestamp
+        if self.starts_over(timestamp):
+            earliest = before + self.offset + 2 * _SLACK if before < _DATE else -inf
+            self.offset = self._calendar.offset(timestamp, earliest)
+            self._eras.append(_Era(lap, self.offset, deque(maxlen=_ERAS)))
+        elif has_boxes and timestamp < self._boxed:
+            self._eras[-1].steps_back.append((self._lap, self._boxed))
+        self._timestamp = timestamp
         if has_boxes:
-            self._boxed_offset = self.offset
+            self._lap, self._boxed = lap, timestamp
         if self.offset:
             self._calendar.latest = timestamp + self.offset
 
     def parts(self, since: float, until: float | None, laps: tuple[int, int]) -> Iterator[tuple[float, float, float]]:
         """An event's frames in each era that they touch: from and to which timestamp, and the offset."""
         last_lap, following = inf if until is None else laps[1], inf
-        for lap, offset in reversed(self._eras):
-            if lap <= last_lap:
-                end = inf if until is None or following <= last_lap else until
-                # A clock that went back a little stays in its era, so the frames may have reached past their last.
-                peaks = (peak for at, its, peak in self._peaks if its == offset and laps[0] <= at < last_lap)
-                yield since if lap <= laps[0] else -inf, max([end, *peaks]), offset
-            if lap <= laps[0]:
+        for era in reversed(self._eras):
+            if era.first_lap <= last_lap:
+                end = inf if until is None or following <= last_lap else era.reach(laps[0], last_lap, until)
+                yield since if era.first_lap <= laps[0] else -inf, end, era.offset
+            if era.first_lap <= laps[0]:
                 return
-            following = lap
+            following = era.first_lap

@@ -71,6 +71,7 @@ class Entries:
         start, end = step.since + step.offset - _ROUNDING, step.until + step.offset + _ROUNDING
         found = self._find("last >= ? AND first <= ? AND camera = ?", step.previous, start, end, step.camera)
         for key, entries in found.items():
+            changed = []
             for entry in entries:
                 moved, kept = [], []
                 for stretch in entry.stretches:
@@ -81,6 +82,16 @@ class Entries:
                 if moved:
                     self._write(key, [entry], kept, entry.logged)
                     self._add(key._replace(identity=step.identity), moved, entry.logged)
+                    changed.append(entry)
+            for entry in changed:
+                self._rejoin(key, entry.first, entry.last)
+
+    def _rejoin(self, key: _Key, first: float, last: float) -> None:
+        """What was taken out of this span may have stood between two visits of one track that was only hidden."""
+        near = self._near(key, first, last)
+        stretches = [stretch for entry in near for stretch in entry.stretches]
+        if len(near) > 1 and len(visits_of(stretches)) < len(near):
+            self._write(key, near, stretches, max(entry.logged for entry in near))
 
     def _merge(self, source: int, target: int) -> None:
         for key, entries in self._find("1", source).items():
@@ -112,12 +123,16 @@ class Entries:
             found[_Key(*row[:4])].append(_Entry(*row[4:8], stretches_in(row[5], row[6], *row[8:])))  # type: ignore[call-arg]
         return found
 
+    def _near(self, key: _Key, first: float, last: float) -> list[_Entry]:
+        """The entries that a stretch with these dates might be joined to."""
+        if not key.joins:
+            return []
+        condition = "last >= ? AND first <= ? AND camera = ? AND place IS ?"
+        found = self._find(condition, key.identity, first - HIDDEN, last + HIDDEN, key.camera, key.place)[key]
+        return [entry for entry in found if entry.id not in self._spare]
+
     def _add(self, key: _Key, stretches: list[Stretch], logged: float) -> None:
-        near = []
-        if key.joins:
-            start, end = min(each.start for each in stretches) - HIDDEN, max(each.end for each in stretches) + HIDDEN
-            condition = "last >= ? AND first <= ? AND camera = ? AND place IS ?"
-            near = self._find(condition, key.identity, start, end, key.camera, key.place)[key]
+        near = self._near(key, min(each.start for each in stretches), max(each.end for each in stretches))
         older = [stretch for entry in near for stretch in entry.stretches]
         self._write(key, near, older + stretches, max([logged, *(entry.logged for entry in near)]))
 
@@ -128,7 +143,8 @@ class Entries:
             first, last = visit[0].start, max(stretch.end for stretch in visit)
             heir = next((entry for entry in entries if entry.first <= last and first <= entry.last), None)
             confidence, confirmed = verdict(visit)
-            tracks = list(dict.fromkeys(stretch.track[1] for stretch in visit if stretch.track))
+            in_order = sorted(visit, key=lambda stretch: (stretch.start, str(stretch.track)))  # even on a tie
+            tracks = list(dict.fromkeys(stretch.track[1] for stretch in in_order if stretch.track))
             values = (
                 *key, first, last, confidence, "confirmed" if confirmed else "tentative",
                 msgspec.json.encode(tracks).decode(), self._next(), logged, msgspec.msgpack.encode(visit),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 import pytest
@@ -12,23 +13,23 @@ from msgspec.structs import astuple
 from streamreid import Engine, InputError
 from streamreid.features.describer import from_embeddings
 from streamreid.identity.history import History
+from streamreid.visits.dates import Calendar, Dates
 from streamreid.visits.log import Log
 from streamreid.visits.places import Places
 from streamreid.visits.recorder import VisitRecorder
-from streamreid.visits.stretches import HIDDEN
+from streamreid.visits.steps import Revised, Seen
+from streamreid.visits.stretches import HIDDEN, Stretch
 from tests.identity.test_properties import unruly_frames
 
 DATE = 1_800_000_000.0
 PLACES = Places({"a": {"left": [(0, 0), (100, 0), (100, 200), (0, 200)]}}, {"a": {"gate": [(55, 0), (55, 200)]}})
 
 
-def play(seed, flush_every, clock="steady", start=DATE, on_flush=lambda log: None):
-    rng, engine, history = np.random.default_rng(seed), Engine(), History()
-    log, recorder, times = Log(None), VisitRecorder(PLACES, lambda: DATE + now), defaultdict(list)
-    log.begin([], DATE, 3600)
-    now = 0.0
-    for count, (camera, boxes, ids, time, embeddings) in enumerate(unruly_frames(rng, 600, clock)):
-        now = time if clock == "steady" else 0.0
+@lru_cache(1)
+def decided(seed, clock, start):
+    """Each frame's time, plan, decisions and events."""
+    rng, engine, frames = np.random.default_rng(seed), Engine(), []
+    for camera, boxes, ids, time, embeddings in unruly_frames(rng, 600, clock):
         plan = engine.plan(camera, None, boxes, ids, start + time)
         if ids:
             engine.match(plan, from_embeddings(embeddings[plan.wanted].astype(np.float32)))
@@ -36,12 +37,21 @@ def play(seed, flush_every, clock="steady", start=DATE, on_flush=lambda log: Non
         if rng.random() < 0.01 and len(engine.people) > 1:
             with suppress(InputError):
                 engine.people.merge(*rng.choice(engine.people.identities(), 2, replace=False).tolist())
-        events = engine.take_events()
-        history.record(camera, start + time, decisions)
+        frames.append((time, plan, decisions, engine.take_events()))
+    return frames
+
+
+def play(seed, flush_every, clock="steady", start=DATE, on_flush=lambda log: None):
+    log, recorder, times = Log(None), VisitRecorder(PLACES, lambda: DATE + now), defaultdict(list)
+    log.begin([], DATE, 3600)
+    now, history = 0.0, History()
+    for count, (time, plan, decisions, events) in enumerate(decided(seed, clock, start)):
+        now = time if clock == "steady" else 0.0
+        history.record(plan.camera, start + time, decisions)
         history.apply(events)
         recorder.record(plan, None, decisions)
         recorder.apply(events)
-        times[camera].append(DATE + time)
+        times[plan.camera].append(DATE + time)
         if count % flush_every == 0:
             log.write(recorder.take(), DATE)
             on_flush(log)
@@ -110,3 +120,22 @@ def test_a_clock_that_starts_over_goes_on_in_the_log(seed):
         visits = [visit for visit in reader.visits(cameras=["a"]) if visit.zone is None]
     assert {visit.identity for visit in visits} == {each for _, shown in frames["a"] for each in shown} - {None}
     assert max(visit.last for visit in visits) > DATE + 60
+
+
+def test_a_revision_covers_the_frames_before_a_small_step_back_of_the_clock():
+    dates = Dates(Calendar(DATE))
+    for timestamp in (10, 11, 13, 11.5, 12):
+        dates.advance(timestamp, has_boxes=True)
+    assert list(dates.parts(10, 12, (0, 1))) == [(10, 13, DATE)]
+    assert list(dates.parts(11.5, 12, (1, 1))) == [(11.5, 12, DATE)]
+
+
+def test_a_hidden_tracks_visits_are_joined_once_what_stood_between_them_is_revised():
+    log = Log(None)
+    log.begin([], DATE, 3600)
+    spans = ("own", 0, 3), ("other", 5.5, 6), ("own", 6, 9)
+    stretches = [Stretch(("", track), first, last, DATE, 1.0, True) for track, first, last in spans]
+    log.write([Seen(1, "a", "camera", None, each) for each in stretches], DATE)
+    assert len(everything(log)) == 2
+    log.write([Revised("a", ("", "other"), 5.5, 6, DATE, 1, 2, 1.0, True)], DATE)
+    assert sorted((each.identity, each.last - each.first) for each in everything(log)) == [(1, 9), (2, 0.5)]
