@@ -11,8 +11,8 @@ from streamreid.service.config import Config, ServiceSettings
 from streamreid.service.link_status import LinkStatus
 from streamreid.service.server import Server
 from streamreid_plugins.frigate.api import Api
+from streamreid_plugins.frigate.bridge import Bridge
 from streamreid_plugins.frigate.faces import Faces
-from streamreid_plugins.frigate.following import Following
 from streamreid_plugins.frigate.labels import Labels
 from streamreid_plugins.frigate.ledger import Ledger
 from streamreid_plugins.frigate.plugin import LABELLING, TICK
@@ -39,10 +39,10 @@ class Rig:
     def run_until(self, then: float, step: float = TICK) -> None:
         while self.now < then - 1e-3:
             self.now = round(self.now + step, 3)
-            self.following.take_messages(self.now)
-            while self.following.fetch(0):
+            self.bridge.take_messages(self.now)
+            while self.bridge.fetch(0):
                 pass
-            self.following.send_frames(self.now, self.connected)
+            self.bridge.send_frames(self.now, self.connected)
             if self.now - self._labelled >= LABELLING:
                 self._labelled = self.now
                 self.labels.work(self.sizes, self.now)
@@ -57,7 +57,7 @@ class Rig:
 
     def _publish(self, topic: str, payload: str) -> None:
         if self.connected:
-            self.following.hear(topic, payload.encode(), self.now)
+            self.bridge.hear(topic, payload.encode(), self.now)
 
     def _start(self) -> None:
         self._stack = stack = ExitStack()
@@ -67,7 +67,7 @@ class Rig:
         stack.callback(api.close)
         stack.callback(self.ledger.close)
         self.faces, client = Faces(self.service, self.ledger), stack.enter_context(Client(server.address, timeout=30))
-        self.following = Following(client, self.service, api, self.faces, self.status)
-        self.following.configure(api.config(), self.sizes)
-        self.following.hear("available", b"online", self.now)
+        self.bridge = Bridge(client, self.service, api, self.faces, self.status)
+        self.bridge.configure(api.config(), self.sizes)
+        self.bridge.hear("available", b"online", self.now)
         self.labels = Labels(self.service, api, self.ledger, self.status, 30 * 86_400)

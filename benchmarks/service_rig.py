@@ -1,7 +1,5 @@
 """What the service's long runs share."""
 
-from streamreid.synthetic.cards import line_up as line_up
-
 
 def report(figures: dict[str, float]) -> None:
     for name, value in figures.items():

@@ -12,7 +12,7 @@ import requests
 from requests.adapters import HTTPAdapter
 
 from streamreid.errors import InputError, StreamReidError
-from streamreid_plugins.frigate.messages import EVENT_ID, Config, StoredEvent, decode
+from streamreid_plugins.frigate.messages import EVENT_ID, FrigateConfig, StoredEvent, decode
 from streamreid_plugins.frigate.settings import FrigateSettings
 
 _TIMEOUT = 5.0  # seconds
@@ -21,7 +21,7 @@ _LOGIN_PAUSE = 30.0  # seconds after a refused login, as Frigate may lock out an
 _TOKEN = re.compile(r"[\w-]+\.[\w-]+\.[\w-]+", re.ASCII)  # the name of its cookie is a setting of Frigate's
 
 
-class Answer(NamedTuple):
+class Response(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: bytes
@@ -56,17 +56,17 @@ class Api:
         self._next_login = 0.0
         self._logging_in = threading.Lock()
 
-    def config(self) -> Config:
+    def config(self) -> FrigateConfig:
         if not (answer := self._ask("GET", "config")):
             raise self._error("has no API there: check `url`")
-        return decode(answer.body, Config, f"the answer of {self._root}/api/config")
+        return decode(answer.body, FrigateConfig, f"the answer of {self._root}/api/config")
 
     def event(self, event: str) -> StoredEvent | None:
         """None if Frigate has not stored it, or has deleted it."""
         answer = self._ask("GET", _path(event))
         return answer and decode(answer.body, StoredEvent, "an event")
 
-    def picture(self, event: str, file: str, **query: int) -> Answer | None:
+    def picture(self, event: str, file: str, **query: int) -> Response | None:
         return self._ask("GET", f"{_path(event)}/{file}", params=query)
 
     def set_label(self, event: str, name: str | None, score: float | None) -> None:
@@ -76,7 +76,7 @@ class Api:
     def close(self) -> None:
         self._session.close()
 
-    def _ask(self, method: str, path: str, **options: Any) -> Answer | None:
+    def _ask(self, method: str, path: str, **options: Any) -> Response | None:
         """None for what is not found."""
         answer = self._send(method, path, token := self._token, **options)
         if answer.status == 401:
@@ -108,7 +108,7 @@ class Api:
                 self._next_login = time.monotonic() + _LOGIN_PAUSE
             raise self._error("refused the login: check `username` and `password`")
 
-    def _send(self, method: str, path: str, token: str | None, **options: Any) -> Answer:
+    def _send(self, method: str, path: str, token: str | None, **options: Any) -> Response:
         url, headers = f"{self._root}/api/{path}", {"Authorization": f"Bearer {token}"} if token else {}
         deadline, body = time.monotonic() + 2 * _TIMEOUT, bytearray()
         try:
@@ -127,7 +127,7 @@ class Api:
             raise self._error(f"did not answer within {_TIMEOUT:g} seconds") from None
         except requests.RequestException:
             raise self._error("cannot be reached") from None
-        return Answer(response.status_code, response.headers, bytes(body), [c.value or "" for c in response.cookies])
+        return Response(response.status_code, response.headers, bytes(body), [c.value or "" for c in response.cookies])
 
     def _error(self, what: str) -> StreamReidError:
         return StreamReidError(f"Frigate at {self._root} {what}")

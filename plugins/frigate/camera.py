@@ -31,7 +31,7 @@ _MOST_PEOPLE = 200
 
 
 @dataclass(slots=True, eq=False)
-class Person:
+class TrackedPerson:
     tracked: Tracked
     """Frigate's latest word."""
     began: float
@@ -79,22 +79,22 @@ class Person:
 
 class Frame(NamedTuple):
     image: np.ndarray
-    people: list[Person]
+    people: list[TrackedPerson]
     pictured: list[int]
 
 
-class Camera:
+class FrigateCamera:
     def __init__(self, size: tuple[int, int]) -> None:
         self.size = size
-        self.people: dict[str, Person] = {}
+        self.people: dict[str, TrackedPerson] = {}
         self._sent = -math.inf
 
-    def note(self, change: Change, now: float) -> Person:
+    def note(self, change: Change, now: float) -> TrackedPerson:
         tracked = change.after
         if not (person := self.people.get(tracked.id)):
             if len(self.people) >= _MOST_PEOPLE:
                 raise InputError(f"camera {tracked.camera!r} has {_MOST_PEOPLE} people in view, which is the limit")
-            person = self.people[tracked.id] = Person(tracked, now, tracked.box, tracked.box, now)
+            person = self.people[tracked.id] = TrackedPerson(tracked, now, tracked.box, tracked.box, now)
         person.replaced = change.type == "end" and self._gives_way(person, now)
         person.tracked, person.heard, person.in_doubt = tracked, now, False
         person.ended |= change.type == "end"
@@ -105,7 +105,7 @@ class Camera:
         for person in self.people.values():
             person.in_doubt = True
 
-    def requests(self, now: float) -> list[tuple[Person, Wanted]]:
+    def requests(self, now: float) -> list[tuple[TrackedPerson, Wanted]]:
         """The pictures to fetch. Each must be answered with `received` or `failed`."""
         found = []
         for person in self.people.values():
@@ -136,26 +136,26 @@ class Camera:
         (image, waiting.box), waiting.picture = waiting.picture, None
         return Frame(image, people, [people.index(waiting)])
 
-    def take_gone(self, now: float) -> list[Person]:
+    def take_gone(self, now: float) -> list[TrackedPerson]:
         gone = [each for each in self.people.values() if self._is_gone(each, now)]
         for person in gone:
             del self.people[person.tracked.id]
         return gone
 
-    def _is_gone(self, person: Person, now: float) -> bool:
+    def _is_gone(self, person: TrackedPerson, now: float) -> bool:
         if not person.ended:
             return now - person.heard > _SILENCE
         busy = person.fetching or person.picture or person.wanted() or person.box != person.tracked.box
         return person.replaced or not busy or now - person.heard > _LINGER
 
-    def _is_in_view(self, person: Person, now: float) -> bool:
+    def _is_in_view(self, person: TrackedPerson, now: float) -> bool:
         if person.in_doubt or person.replaced:
             return False
         if person.ended:
             return person.box != person.tracked.box and not (person.fetching or person.picture)
         return not self._gives_way(person, now)
 
-    def _gives_way(self, person: Person, now: float) -> bool:
+    def _gives_way(self, person: TrackedPerson, now: float) -> bool:
         later = (other for other in self.people.values() if 0 < other.began - person.heard < _FOUND_AGAIN)
         heir = next((other for other in later if _is_on_spot(other.first_box, person.box)), None)
         return heir is not None and now - heir.began < _GIVE_WAY and not person.tracked.stationary

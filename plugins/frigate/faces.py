@@ -13,9 +13,9 @@ from streamreid.decisions import Decision
 from streamreid.errors import InputError
 from streamreid.names import plain
 from streamreid.service.manager import Manager
-from streamreid_plugins.frigate.camera import Person
+from streamreid_plugins.frigate.camera import TrackedPerson
 from streamreid_plugins.frigate.ledger import Ledger
-from streamreid_plugins.frigate.messages import Config, Tracked, Update
+from streamreid_plugins.frigate.messages import FrigateConfig, Tracked, Update
 from streamreid_plugins.frigate.signature import is_ours
 
 _STEADY = 3.0  # seconds for which a face must stand while its person is in view: Frigate goes on looking at it
@@ -40,11 +40,11 @@ class Faces:
         self._service, self._ledger = service, ledger
         self._faces: dict[str, _Face] = {}
 
-    def note_update(self, update: Update, config: Config, now: float) -> None:
+    def note_update(self, update: Update, config: FrigateConfig, now: float) -> None:
         if update.type == "face" and (update.score or 0.0) >= config.face_recognition.recognition_threshold:
             self._note(update.id, update.name, now)
 
-    def note_label(self, tracked: Tracked, config: Config, now: float) -> None:
+    def note_label(self, tracked: Tracked, config: FrigateConfig, now: float) -> None:
         """For a face whose update was missed, or that another program recognised. Labels lag behind updates."""
         name, score = tracked.named
         if not name or tracked.id in self._faces or config.classifies_people:
@@ -52,7 +52,7 @@ class Faces:
         if name not in tracked.attributes and not is_ours(tracked.id, name, score):  # a logo is also an attribute
             self._note(tracked.id, name, now)
 
-    def act(self, person: Person, now: float, last: bool) -> None:
+    def act(self, person: TrackedPerson, now: float, last: bool) -> None:
         """Name the person if it is time to. At the `last` chance, an `InputError` says why that was not possible."""
         event = person.tracked.id
         face = self._faces.pop(event, None) if last else self._faces.get(event)

@@ -111,7 +111,7 @@ class _Classification(Struct, frozen=True):
     custom: dict[str, _Classifier] = {}
 
 
-class Config(Struct, frozen=True):
+class FrigateConfig(Struct, frozen=True):
     cameras: dict[Name, _Camera]
     face_recognition: _Faces = _Faces()
     classification: _Classification = _Classification()

@@ -9,11 +9,11 @@ from streamreid.errors import InputError, StreamReidError
 from streamreid.service.integrations import Host
 from streamreid.service.link_status import LinkStatus
 from streamreid_plugins.frigate.api import Api
+from streamreid_plugins.frigate.bridge import TOPICS, Bridge
 from streamreid_plugins.frigate.faces import Faces
-from streamreid_plugins.frigate.following import TOPICS, Following
 from streamreid_plugins.frigate.labels import Labels
 from streamreid_plugins.frigate.ledger import Ledger
-from streamreid_plugins.frigate.messages import Config
+from streamreid_plugins.frigate.messages import FrigateConfig
 from streamreid_plugins.frigate.settings import FrigateSettings
 from streamreid_plugins.mqtt.broker import Broker
 
@@ -37,20 +37,20 @@ class Frigate:
         self._settings, self._host, self._status = settings, host, host.status("frigate")
         self._api, self._ledger, self._client = Api(settings), Ledger(host.folder), host.client(_PATIENCE)
         self._faces = Faces(host.local, self._ledger)
-        self._following = Following(self._client, host.local, self._api, self._faces, self._status)
-        self._site: tuple[Config, dict[str, tuple[int, int]]] | None = None
+        self._bridge = Bridge(self._client, host.local, self._api, self._faces, self._status)
+        self._site: tuple[FrigateConfig, dict[str, tuple[int, int]]] | None = None
         self._broker = Broker(
             mqtt,
             host.status("frigate broker"),
             topics=[f"{settings.topic_prefix}/{topic}" for topic in TOPICS],
             on_message=self._hear,
-            on_connect=self._following.reconnected,
+            on_connect=self._bridge.reconnected,
         )
         self._broker.start()
         self._repeat(self._status, self._check, _CHECKING)
         self._repeat(self._status, self._follow, TICK)
         for _ in range(_FETCHERS):
-            self._repeat(self._status, lambda: self._following.fetch(TICK), 0.0)
+            self._repeat(self._status, lambda: self._bridge.fetch(TICK), 0.0)
         if settings.write_labels:
             status = host.status("frigate labels")
             self._labels = Labels(host.local, self._api, self._ledger, status, host.visits.keep_days * 86_400)
@@ -73,7 +73,7 @@ class Frigate:
 
     def _hear(self, message: MQTTMessage) -> None:
         topic = message.topic.removeprefix(f"{self._settings.topic_prefix}/")
-        self._following.hear(topic, bytes(message.payload), time.time())
+        self._bridge.hear(topic, bytes(message.payload), time.time())
 
     def _check(self) -> None:
         """Frigate's cameras can change while it runs. This also shows whether its API is there."""
@@ -87,9 +87,9 @@ class Frigate:
 
     def _follow(self) -> None:
         if self._site:
-            self._following.configure(*self._site)
-            self._following.take_messages(time.time())
-            self._following.send_frames(time.time(), self._broker.connected)
+            self._bridge.configure(*self._site)
+            self._bridge.take_messages(time.time())
+            self._bridge.send_frames(time.time(), self._broker.connected)
 
     def _label(self) -> None:
         if self._site:

@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 from msgspec.json import encode
 
-from streamreid_plugins.mqtt.site import Camera, Person, Site, Zone
+from streamreid_plugins.mqtt.site import CameraState, PersonState, SiteState, ZoneState
 from streamreid_plugins.mqtt.topics import Topics, key, person_key
 
 Messages = dict[str, bytes]
@@ -24,11 +24,11 @@ _VISITORS = {"state_class": "measurement", "icon": "mdi:counter"}  # corrections
 class Composer:
     def __init__(self, topics: Topics, discovery: bool) -> None:
         self._topics, self._discovery, self._version = topics, discovery, version("streamreid")
-        self._known: dict[Person | Camera | Zone, Messages] = {}
+        self._known: dict[PersonState | CameraState | ZoneState, Messages] = {}
 
-    def compose(self, site: Site) -> Messages:
+    def compose(self, site: SiteState) -> Messages:
         """Of two people with one name, the one who is present counts."""
-        things: tuple[Person | Camera | Zone, ...]
+        things: tuple[PersonState | CameraState | ZoneState, ...]
         things = (*sorted(site.people, key=lambda each: each.present), *site.cameras, *site.zones)
         self._known = {thing: self._known.get(thing) or self._about(thing) for thing in things}
         messages = {topic: payload for each in self._known.values() for topic, payload in each.items()}
@@ -37,13 +37,13 @@ class Composer:
             messages[self._topics.visitors] = encode(site.visitors)
         return messages
 
-    def _about(self, thing: Person | Camera | Zone) -> Messages:
-        if isinstance(thing, Person):
+    def _about(self, thing: PersonState | CameraState | ZoneState) -> Messages:
+        if isinstance(thing, PersonState):
             topic = self._topics.under("people", who := person_key(thing.name))
             attributes = {"json_attributes_topic": topic}
             entities = self._entity("binary_sensor", f"present_{who}", thing.name, topic, _PRESENT | attributes)
             entities |= self._entity("sensor", f"camera_{who}", f"{thing.name} last camera", topic, _LAST_CAMERA)
-        elif isinstance(thing, Camera):
+        elif isinstance(thing, CameraState):
             topic = self._topics.under("cameras", where := key(thing.camera))
             problem = _PROBLEM | {"json_attributes_topic": topic}
             entities = self._entity("sensor", f"people_{where}", f"{thing.camera} people", topic, _COUNT)

@@ -15,7 +15,7 @@ from streamreid_plugins.mqtt.broker import Broker
 from streamreid_plugins.mqtt.messages import Composer, Messages
 from streamreid_plugins.mqtt.retained import Retained
 from streamreid_plugins.mqtt.settings import MqttSettings
-from streamreid_plugins.mqtt.site import Camera, Survey
+from streamreid_plugins.mqtt.site import CameraState, StateReader
 from streamreid_plugins.mqtt.topics import Topics
 
 _LEAST, _MOST = 0.2, 1.0  # seconds between two updates of the state
@@ -37,7 +37,7 @@ class Mqtt:
             on_connect=self._greet,
             will=(topics.status, "offline"),
         )
-        self._survey, self._composer = Survey(host.local), Composer(topics, settings.discovery)
+        self._reader, self._composer = StateReader(host.local), Composer(topics, settings.discovery)
         self._retained, self._run = Retained(self._broker), secrets.token_hex(8).encode()
         self._stopping, self._changed, self._shared = host.stopping, threading.Event(), False
         self._finished = threading.Event()
@@ -52,7 +52,7 @@ class Mqtt:
 
     def _note(self, alert: Alert) -> bool:
         """The state follows alerts at once, even while they queue for the broker."""
-        self._survey.note(alert)
+        self._reader.note(alert)
         self._changed.set()
         return True
 
@@ -81,7 +81,7 @@ class Mqtt:
         elif message.retain and topic not in (topics.birth, topics.status):
             if topic_matches_sub(topics.cameras, topic):
                 with suppress(msgspec.DecodeError):
-                    self._survey.await_camera(msgspec.json.decode(payload, type=Camera).camera)
+                    self._reader.await_camera(msgspec.json.decode(payload, type=CameraState).camera)
             self._retained.note_held(topic, payload)
         else:
             return
@@ -89,7 +89,7 @@ class Mqtt:
 
     def _wanted(self) -> Messages:
         """The status comes last, so that nobody takes the state of an earlier run for the present one."""
-        return self._composer.compose(self._survey.take()) | {self._topics.status: b"online"}
+        return self._composer.compose(self._reader.take()) | {self._topics.status: b"online"}
 
     def _keep_state(self) -> None:
         rest = _LEAST

@@ -17,7 +17,7 @@ _REREAD = 3.0  # seconds between two questions to the log
 _AWAITED = 600.0  # seconds from the start for which a camera of the last run keeps its topics without a frame
 
 
-class Person(Struct, frozen=True):
+class PersonState(Struct, frozen=True):
     name: str
     identity: int
     present: bool
@@ -27,27 +27,27 @@ class Person(Struct, frozen=True):
     """None while they are present."""
 
 
-class Camera(Struct, frozen=True):
+class CameraState(Struct, frozen=True):
     camera: str
     people: int = 0
     state: str = "connecting"
     cause: str | None = None
 
 
-class Zone(Struct, frozen=True):
+class ZoneState(Struct, frozen=True):
     camera: str
     zone: str
     people: int
 
 
-class Site(NamedTuple):
-    people: list[Person]
-    cameras: list[Camera]
-    zones: list[Zone]
+class SiteState(NamedTuple):
+    people: list[PersonState]
+    cameras: list[CameraState]
+    zones: list[ZoneState]
     visitors: int | None
 
 
-class Survey:
+class StateReader:
     """One thread takes it, and any may tell it things."""
 
     def __init__(self, service: LocalClient) -> None:
@@ -72,18 +72,20 @@ class Survey:
                 theirs = self._announced.get(alert.identity, {}) | {alert.arrival: (alert.time, alert.camera)}
                 self._announced[alert.identity] = dict(sorted(theirs.items(), key=lambda each: each[1])[-2:])
 
-    def take(self) -> Site:
+    def take(self) -> SiteState:
         if monotonic() - self._read >= _REREAD:
             self._visitors, self._logged = self._service.visitors_today(), self._service.last_sightings()
             self._read = monotonic()
         situation = self._service.situation()
         in_zones = Counter((each.camera, zone) for each in situation.in_view for zone in each.zones)
         zones = [
-            Zone(camera, zone, in_zones[camera, zone]) for camera in situation.zones for zone in situation.zones[camera]
+            ZoneState(camera, zone, in_zones[camera, zone])
+            for camera in situation.zones
+            for zone in situation.zones[camera]
         ]
-        return Site(self._people(situation), self._cameras(situation), zones, self._visitors)
+        return SiteState(self._people(situation), self._cameras(situation), zones, self._visitors)
 
-    def _people(self, situation: Situation) -> list[Person]:
+    def _people(self, situation: Situation) -> list[PersonState]:
         # Of two cameras that both see someone, the one that they came to last; so that it does not flap between them.
         named = sorted((each for each in situation.in_view if each.name), key=lambda each: each.first)
         present, people = {each.identity: each.camera for each in named}, []
@@ -93,17 +95,17 @@ class Survey:
         for number, name in situation.names.items():
             sightings = [each for each in (announced.get(number), self._logged.get(number)) if each]
             if number in present or not sightings:
-                people.append(Person(name, number, number in present, present.get(number), None))
+                people.append(PersonState(name, number, number in present, present.get(number), None))
             else:
                 time, camera = max(sightings)
-                people.append(Person(name, number, False, camera, iso(time, None)))
+                people.append(PersonState(name, number, False, camera, iso(time, None)))
         return people
 
-    def _cameras(self, situation: Situation) -> list[Camera]:
+    def _cameras(self, situation: Situation) -> list[CameraState]:
         counts = Counter(each.camera for each in situation.in_view)
         with self._lock:
             awaited = list(self._awaited) if monotonic() - self._started < _AWAITED else []
-        cameras = {name: Camera(name, counts[name]) for name in (*awaited, *counts)}
+        cameras = {name: CameraState(name, counts[name]) for name in (*awaited, *counts)}
         for each in self._service.stats().cameras:
-            cameras[each.camera] = Camera(each.camera, counts[each.camera], each.state, each.cause)
+            cameras[each.camera] = CameraState(each.camera, counts[each.camera], each.state, each.cause)
         return list(cameras.values())

@@ -9,7 +9,7 @@ from streamreid.alerts.arrivals import Arrival
 from streamreid.alerts.camera_alerts import CameraAlerts
 from streamreid.alerts.settings import AlertSettings
 from streamreid.alerts.writer import AlertWriter
-from streamreid.visits.recorder import Camera
+from streamreid.visits.recorder import RecordedCamera
 from streamreid.visits.steps import Forgotten, Merged, Named, Revised, Seen, Step
 
 _BREAK = 60.0  # seconds for which the service may be away, and those who were in view are still taken to be there
@@ -40,7 +40,7 @@ class Announcer:
             recent = self._date() - date < _BREAK and arrival.verdict.identity
             self._alerts_of(arrival.camera).resume(arrival, _RETURN if recent else None)
 
-    def note_frame(self, camera: Camera) -> None:
+    def note_frame(self, camera: RecordedCamera) -> None:
         if (alerts := self._alerts_of(camera.name)).note_frame(camera, self._clock()):
             self.due[camera.name] = alerts
 
@@ -55,7 +55,7 @@ class Announcer:
             looked += 1
         return looked
 
-    def note_crossing(self, camera: Camera, step: Seen) -> None:
+    def note_crossing(self, camera: RecordedCamera, step: Seen) -> None:
         self._alerts_of(camera.name).note_crossing(camera, step)
 
     def note_change(self, step: Step) -> None:

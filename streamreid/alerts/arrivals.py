@@ -34,10 +34,10 @@ class Piece:
     began: float
     seen: float
     latest: Verdict
-    """The engine's last word, which has stood from `since` on."""
+    """The engine's latest decision, which has not changed from `since` on."""
     since: float
     verdict: Verdict = Verdict()  # noqa: RUF009 (it is immutable)
-    """The last word that stood for long enough to be believed."""
+    """The latest decision that stood for long enough to be believed."""
     latest_from: float = -inf
     verdict_from: float = -inf
     """The dates from which those two hold, if the track showed someone else before."""
@@ -84,11 +84,11 @@ class Arrival:
         return [zone for zone, stay in self.zones.items() if stay.entered]
 
     def is_current(self, name: str | None) -> bool:
-        """Whether it has only one piece, and says just what that does under the `name` that its person now has."""
+        """Whether it needs no review: it has one piece, that piece's verdict, and its person's present `name`."""
         return len(self.pieces) == 1 and self.pieces[0].verdict is self.verdict and self.name == name
 
     def weighed(self) -> Verdict:
-        """Whoever the piece shows that was seen last. Any piece that is confirmed as them confirms them."""
+        """The person on the piece that was seen last. They are confirmed if any piece confirms them."""
         pieces = [piece for piece in self.pieces if piece.verdict.identity]
         if len(pieces) <= 1:
             return pieces[0].verdict if pieces else Verdict()

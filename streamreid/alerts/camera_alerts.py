@@ -15,7 +15,7 @@ from streamreid.alerts.arrivals import Arrival, InZone, Piece, Verdict
 from streamreid.alerts.settings import AlertSettings
 from streamreid.alerts.writer import AlertWriter
 from streamreid.identity.tracking.following import TIMEOUT
-from streamreid.visits.recorder import Camera, Trail
+from streamreid.visits.recorder import RecordedCamera, Trail
 from streamreid.visits.steps import NOBODY, Revised, Seen
 from streamreid.visits.stretches import GAP, Track
 
@@ -37,11 +37,11 @@ class CameraAlerts:
         self.present: list[Arrival] = []
         self._past: dict[int, list[Arrival]] = {}  # by identity, the latest last
         self._pieces: dict[Track, Piece] = {}
-        self._camera: Camera | None = None
+        self._camera: RecordedCamera | None = None
         self._clock = self._step = 0.0  # at the latest frame, and since the one before
         self._heard, self._timestamp, self._looked = now, -inf, -inf
-        self._silence = 0.0  # the seconds of it after which the next look is due
-        self._frames = 0  # the camera's count of them at the latest look
+        self._silence = 0.0  # the seconds without a frame after which the next look is due
+        self._frames = 0  # the camera's count of frames at the latest look
         self._patience = settings.leave_after
 
     @property
@@ -56,7 +56,7 @@ class CameraAlerts:
         else:
             self._patience = patience
 
-    def note_frame(self, camera: Camera, now: float) -> bool:
+    def note_frame(self, camera: RecordedCamera, now: float) -> bool:
         """Whether a `look` is due."""
         step = camera.timestamp - self._timestamp
         step = 0.0 if step == inf else step if step > 0 else now - self._heard  # a clock may stand still, or go back
@@ -80,7 +80,7 @@ class CameraAlerts:
         self._follow()
         self._judge(self._clock + silence)
 
-    def note_crossing(self, camera: Camera, step: Seen) -> None:
+    def note_crossing(self, camera: RecordedCamera, step: Seen) -> None:
         assert step.stretch.track
         self._piece_of(camera, camera.trails[step.stretch.track]).crossings.append(step)
 
@@ -157,7 +157,7 @@ class CameraAlerts:
                         piece.since = clock
                     piece.latest = latest
 
-    def _piece_of(self, camera: Camera, trail: Trail) -> Piece:
+    def _piece_of(self, camera: RecordedCamera, trail: Trail) -> Piece:
         piece = self._pieces.get(trail.track)
         last = trail.last + camera.dates.offset
         if piece and piece.trail is not trail:  # the engine has begun it anew, but to the tracker it is one body

@@ -89,9 +89,3 @@ def _forget_bench_people(client: Client) -> None:
         if where and all(camera.startswith(CAMERA_PREFIX) for camera in where):
             with suppress(InputError):  # merged meanwhile
                 client.forget(identity)
-
-
-@contextmanager
-def serving(state: Path) -> Iterator[Target]:  # until tests/bench uses ServiceProcess
-    with ServiceProcess(state) as service:
-        yield Target(service.address)

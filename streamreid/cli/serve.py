@@ -3,7 +3,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -65,11 +65,14 @@ def serve(
 def serving(config: "Config", pictures: "Pictures | None" = None) -> Iterator[tuple["Server", threading.Event]]:
     """This process's service, and the event that a signal sets. The process ends with the block."""
     from streamreid.service import interpreter
-    from streamreid.service.server import Server
 
-    with Server(config, pictures=pictures) as server:
-        stop = stop_on_signal()
-        interpreter.shorten_pauses()
+    with ExitStack() as stack:
+        with interpreter.collector_paused():  # modules, kernels and the gallery all last
+            from streamreid.service.server import Server
+
+            server = stack.enter_context(Server(config, pictures=pictures))
+            stop = stop_on_signal()
+            interpreter.shorten_pauses()
         _announce(server.address)
         if server.console_url:
             print(f"console at {server.console_url}", flush=True)

@@ -51,7 +51,7 @@ class GalleryRequests:
     def handle(self, request: protocol.Message, answer: Answer) -> None:
         people, corrections = self._engine.people, self._engine.corrections
         if isinstance(request, protocol.Changing) and not isinstance(request, protocol.Forget) and self.problem:
-            raise StreamReidError(f"nothing was changed, as the gallery cannot be saved: {self.problem}")
+            raise StreamReidError(f"nothing was changed, as the service cannot save: {self.problem}")
         if absent := [number for number in _subjects(request) if number not in people]:
             self._look_up(request, answer, absent[0])
             return
@@ -102,7 +102,7 @@ class GalleryRequests:
             if current != number:
                 raise InputError(f"person {number} was merged into person {current}")
             if not visits:
-                raise InputError(f"there is no identity {number} in the gallery")
+                raise InputError(f"there is no person {number}. They may have been forgotten, or have expired")
             if isinstance(request, protocol.Forget):
                 recorder.forget(number)
                 self._acknowledge(request, answer, number)
@@ -110,7 +110,7 @@ class GalleryRequests:
                 recorder.merge(number, request.target)
                 self._acknowledge(request, answer, request.target)
             else:
-                raise InputError(f"person {number} is no longer in the gallery: only their visits are kept")
+                raise InputError(f"person {number} has expired: only their visits are kept")
 
         self._visits.consult(request, answer, question, then)
 

@@ -1,4 +1,4 @@
-"""The one thread that touches the engine and the sockets: read requests, take turns, keep house."""
+"""The one thread that touches the engine and the sockets: it reads requests, takes turns and runs the timers."""
 
 import math
 import os
@@ -38,7 +38,7 @@ _TICK = 0.05  # seconds between checks of deadlines
 # Seconds without any frame, after which the engine is told that time passes. While a camera is expected, it takes a
 # track's whole timeout: a sender that pauses for less must get the same decisions as one that does not.
 _IDLE = 2.0
-_MAY = {"camera": protocol.Tracking, "viewer": protocol.Reading, "admin": protocol.Request}
+_ALLOWED = {"camera": protocol.Tracking, "viewer": protocol.Reading, "admin": protocol.Request}
 
 
 def _uptime() -> float:
@@ -73,11 +73,11 @@ class Loop:
             engine, self._frames.lanes, picture_pool, self, saver, self._visit_requests, thumbnails
         )
         self._posted: deque[Callable[[], None]] = deque()
-        self._bell, self._ringer = socket.socketpair()
-        self._ringer.setblocking(False)
+        self._woken, self._waker = socket.socketpair()
+        self._waker.setblocking(False)
         self._stopping = False
         self._counted = 0
-        self._started = self._beat = self._rated = self._lived = self._last_frame = monotonic()
+        self._started = self._beat = self._rated = self._accounted = self._last_frame = monotonic()
         self._health = CameraHealth(cameras, self._started)
         # People expire by the service's own clock, so that no camera's can erase them.
         engine.clock.ages_by_frames = False
@@ -85,7 +85,7 @@ class Loop:
 
     def run(self) -> None:
         frames, sockets = self._frames, self._sockets
-        watched = [(target, int(zmq.POLLIN)) for target in (sockets.requests, self._bell.fileno())]
+        watched = [(target, int(zmq.POLLIN)) for target in (sockets.requests, self._woken.fileno())]
         due, served = 0.0, 0.0
         while not self._stopping:
             wait = 0 if frames.due else 1 if frames.lanes.fresh else max(0, math.ceil((due - monotonic()) * 1000))  # ms
@@ -95,7 +95,7 @@ class Loop:
                 if source is sockets.requests:
                     self._read(max(_SLICE, served))
                 else:
-                    self._bell.recv(4096)
+                    self._woken.recv(4096)
                     self.run_posted()
             started = now = monotonic()
             while frames.due and now - started < _SLICE:
@@ -104,20 +104,20 @@ class Loop:
             served = now - started
             self.alerts.publish()
             if now >= due:
-                due = self._keep_house(now)
+                due = self._run_timers(now)
 
     def stop(self) -> None:
         self._stopping = True
         self.post(lambda: None)
 
     def close(self) -> None:
-        self._bell.close()
-        self._ringer.close()
+        self._woken.close()
+        self._waker.close()
 
     def post(self, work: Callable[[], None]) -> None:
         self._posted.append(work)
-        with suppress(OSError):  # a full socket has rung already, and a closed one has nobody to wake
-            self._ringer.send(b"!")
+        with suppress(OSError):  # a full socket wakes it anyway, and a closed one has nobody to wake
+            self._waker.send(b"!")
 
     def run_posted(self) -> None:
         while self._posted:
@@ -153,7 +153,7 @@ class Loop:
             elif isinstance(request, protocol.Hello):
                 sockets, size = self._sockets, self._engine.describer.size
                 answer(protocol.Welcome(sockets.epoch, sockets.events_address, size, role, id=request.id))
-            elif not isinstance(request, _MAY[role]):
+            elif not isinstance(request, _ALLOWED[role]):
                 kind = request.__struct_config__.tag
                 answer(self._refused(protocol.Error("denied", f"a {role} key may not send {kind}", id=request.id)))
             elif isinstance(request, protocol.Frame):
@@ -202,7 +202,7 @@ class Loop:
         self._log.warn("refused a request", error.message)
         return error
 
-    def _keep_house(self, now: float) -> float:
+    def _run_timers(self, now: float) -> float:
         """Returns when it is next due."""
         self._frames.expire(now)
         self.alerts.keep_time()
@@ -210,12 +210,12 @@ class Loop:
         self._sockets.greet()
         self._sockets.memory_guard.watch()
         if self.counters.frames != self._counted:
-            self._counted, self._last_frame, self._lived = self.counters.frames, now, now
+            self._counted, self._last_frame, self._accounted = self.counters.frames, now, now
         if now - self._beat >= protocol.HEARTBEAT:
             self._beat = now
             if now - self._last_frame >= max(_IDLE, TIMEOUT if self._frames.lanes.expected else 0.0):
-                self._engine.idle(now - self._lived)
-                self._lived = now
+                self._engine.idle(now - self._accounted)
+                self._accounted = now
                 self.publish()
             self._sockets.publish([])
         if now - self._rated >= _IDLE:

@@ -63,7 +63,7 @@ class Server:
             engine = Engine(self._config.identity, model=service.model or None)
             engine.warm_up()
             folder = service.state_folder if store else None
-            places = DrawnPlaces(checked_places(self._config.places, "zones and lines"), folder)
+            places = DrawnPlaces(checked_places(self._config.places), folder)
             visit_store = _visit_store(stack, store, self._config, places.all, log)
             thumbnails = Thumbnails(collecting=console is not None)
             saver = Saver(store, engine, log, thumbnails) if store else None
@@ -81,7 +81,6 @@ class Server:
             )  # fmt: skip
             stack.callback(self._loop.close)
             self.address, self.local = sockets.address, LocalClient(self._loop, visit_store, thumbnails, self._pictures)
-            self.view = self.local  # until run has moved
             if service.metrics is not None:
                 monitor = Monitor(self.local, service.metrics)
                 pages.callback(monitor.stop)

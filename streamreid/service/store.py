@@ -12,6 +12,7 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -95,6 +96,7 @@ class Store:
         self._marks = Marks(folder, "forgotten-")
         self._lock = filelock.FileLock(folder / "lock", timeout=0, mode=0o600, thread_local=False)
         self._database: sqlite3.Connection
+        self._checker = ThreadPoolExecutor(1, "streamreid-check")
         with self._explained():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._lock.acquire()
@@ -117,6 +119,7 @@ class Store:
                 [_verified(*row) for row in query(f"SELECT record, checksum FROM {table} ORDER BY id")]
                 for table in ("site", "people")
             )
+            self._checked.result()
             return Contents(site[0] if site else None, people, next_identity, time.time() - saved_at if site else 0.0)
 
     def portraits(self) -> dict[int, bytes]:
@@ -127,6 +130,7 @@ class Store:
     def write(self, batch: Batch) -> None:
         """All of the batch is on disk when this returns, and none of it when this raises."""
         with self._explained(), self._database as database:
+            self._checked.result()
             for table, records in (("people", batch.records), ("portraits", batch.portraits)):
                 erased = [(identity,) for identity, record in records.items() if record is None]
                 database.executemany(f"DELETE FROM {table} WHERE id = ?", erased)
@@ -148,7 +152,7 @@ class Store:
         self._marks.remove(batch.forgotten_records())
 
     def mark_forgotten(self, identities: Iterable[int]) -> None:
-        """Leave word of erasures that could not be written. Writing a batch that forgets them takes it away."""
+        """Leave a mark for each erasure that could not be written. The batch that makes it removes the mark."""
         with self._explained():
             self._marks.add(identities)
 
@@ -156,6 +160,7 @@ class Store:
         return self._marks.numbers()
 
     def close(self) -> None:
+        self._checker.shutdown()
         if hasattr(self, "_database"):
             self._database.close()
         self._lock.release()
@@ -180,8 +185,10 @@ class Store:
             raise StreamReidError(
                 f"{self.path} has format {version}, and this streamreid reads up to {len(MIGRATIONS)}: upgrade it"
             )
-        if (verdict := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-            raise sqlite3.DatabaseError(" ".join(verdict.split()))
+        # It reads the whole file, so it runs beside the rest of the start. `read` and `write` wait for it.
+        self._checked = self._checker.submit(_check, self.path)
+        if version < len(MIGRATIONS):
+            self._checked.result()
         database.executescript("PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
         _migrate(database, version)
 
@@ -203,6 +210,12 @@ class Store:
 
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+def _check(path: Path) -> None:
+    with closing(sqlite3.connect(path, timeout=1)) as database:
+        if (verdict := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise sqlite3.DatabaseError(" ".join(verdict.split()))
 
 
 def _migrate(database: sqlite3.Connection, version: int) -> None:

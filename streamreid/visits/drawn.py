@@ -19,7 +19,7 @@ class DrawnPlaces:
         self._fixed, self._drawn, self._path = fixed, Places(), folder and folder / FILE_NAME
         if self._path and self._path.exists():
             try:
-                self._drawn = checked_places(msgspec.json.decode(self._path.read_bytes()), str(self._path))
+                self._drawn = checked_places(msgspec.json.decode(self._path.read_bytes()), self._path)
             except (OSError, msgspec.DecodeError) as error:
                 raise StreamReidError(f"cannot read {self._path}: {error}") from error
 
@@ -50,7 +50,7 @@ class DrawnPlaces:
         if max(map(len, tables)) > limits.CAMERAS:
             raise InputError(f"{limits.CAMERAS} cameras have zones or lines, which is the limit")
         kept = ({name: shapes for name, shapes in table.items() if shapes} for table in tables)
-        drawn = checked_places(Places(*kept), "the drawing")
+        drawn = checked_places(Places(*kept))
         if self._path:
             _replace(self._path, msgspec.json.encode(drawn))
         self._drawn = drawn

@@ -47,7 +47,7 @@ class Log:
             Entries(database, now).make(steps)
 
     def mark(self, forgotten: Iterable[int]) -> None:
-        """Leave word of erasures that could not be written."""
+        """Leave a mark for each erasure that could not be written."""
         if self._marks:
             with schema.explained(self.path):
                 self._marks.add(forgotten)

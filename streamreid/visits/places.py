@@ -26,19 +26,19 @@ class Places(Struct, frozen=True, forbid_unknown_fields=True):
 
 def read_places(config: Path | None) -> Places:
     tables = {table: read_table(config, table, dict[str, object]) for table in ("zones", "lines")}
-    return checked_places(tables, str(config))
+    return checked_places(tables, config)
 
 
-def checked_places(value: object, where: str) -> Places:
-    places = checked(value, Places, where)
+def checked_places(value: object, file: Path | None = None) -> Places:
+    places, where = checked(value, Places, str(file or "zones and lines")), f"{file}: " if file else ""
     for camera, zones in places.zones.items():
         for name, corners in zones.items():
             if not any(turn(corners[0], a, b) for a in corners for b in corners):
-                raise InputError(f"{where}: the zone {name!r} of camera {camera!r} has no area")
+                raise InputError(f"{where}the zone {name!r} of camera {camera!r} has no area")
     for camera, lines in places.lines.items():
         for name, (one, other) in lines.items():
             if one == other:
-                raise InputError(f"{where}: the line {name!r} of camera {camera!r} has no length")
+                raise InputError(f"{where}the line {name!r} of camera {camera!r} has no length")
     return places
 
 

@@ -73,12 +73,12 @@ def _bounded(visit: list[Stretch]) -> list[Stretch]:
 
 
 def verdict(visit: list[Stretch]) -> tuple[float, bool]:
-    """A visit's confidence, and whether it is confirmed: by the last word on each track, weighted by time."""
+    """A visit's confidence, and whether it is confirmed: by each track's latest decision, weighted by time."""
     final = {stretch.track: stretch for stretch in visit}
     total = confidence = confirmed = 0.0
     for stretch in visit:
-        seconds, word = stretch.last - stretch.first + 1e-3, final[stretch.track]
+        seconds, latest = stretch.last - stretch.first + 1e-3, final[stretch.track]
         total += seconds
-        confidence += seconds * word.confidence
-        confirmed += seconds * word.confirmed
+        confidence += seconds * latest.confidence
+        confirmed += seconds * latest.confirmed
     return round(confidence / total, 3), confirmed > total / 2

@@ -1,84 +1,17 @@
-"""Every Ray here is confined to loopback. Each runs in other processes, so that this one never imports Ray."""
+"""Services on a cluster of two nodes."""
 
-import contextlib
-import importlib.util
-import os
 import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
-import cv2
-import psutil
-import pytest
-
-from streamreid import Client, Engine
-from streamreid.service.addresses import is_loopback
+from streamreid import Client
 from streamreid.service.process import ServiceProcess
 from streamreid.service.subscriber import Subscriber
 from streamreid.synthetic.cards import line_up
-from streamreid.synthetic.scene import CAMERAS, Scene
-from streamreid_plugins.cluster.private import private_environment
+from tests.cluster.support import NEEDS_RAY, actors, streamreid, until
 
-pytestmark = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the ray extra")
-COMMAND = [sys.executable, "-m", "streamreid"]
-
-
-def streamreid(*arguments, **options):
-    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
-
-
-def until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.05)
-    return result
-
-
-def actors(root, name):
-    found = []
-    for process in psutil.Process(root.pid).children(recursive=True):
-        with contextlib.suppress(psutil.Error):
-            if process.cmdline()[:1] and process.cmdline()[0].startswith(f"ray::{name}"):
-                found.append(process)
-    return found
-
-
-def files(folder):
-    return {path.name: path.read_text() for path in folder.iterdir()}
-
-
-@pytest.fixture
-def two_nodes(monkeypatch):
-    for name, value in private_environment().items():
-        monkeypatch.setenv(name, value)
-    script = Path(__file__).with_name("two_nodes.py")
-    with subprocess.Popen([sys.executable, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as nodes:
-        nodes.address = nodes.stdout.readline().strip()
-        assert nodes.address.startswith("127.0.0.1:")
-        yield nodes
-
-
-@pytest.fixture(scope="module")
-def footage(tmp_path_factory):
-    """A folder with a generated recording, `replay`'s arguments relative to it, and what plain `replay` writes."""
-    folder, scene, arguments = tmp_path_factory.mktemp("footage"), Scene(fps=5), []
-    for camera in CAMERAS:
-        video = cv2.VideoWriter(str(folder / f"{camera}.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 5, (960, 540))
-        with open(folder / f"{camera}.txt", "w") as rows:
-            for index in range(200):
-                shot = scene.shot(camera, index)
-                video.write(shot.image)
-                for (left, top, right, bottom), track in zip(shot.boxes.tolist(), shot.track_ids, strict=True):
-                    print(index + 1, track, left, top, right - left, bottom - top, 1, -1, -1, -1, sep=",", file=rows)
-        video.release()
-        arguments += ["--camera", camera, f"{camera}.avi", f"{camera}.txt"]
-    assert streamreid("replay", *arguments, "--out", "plain", cwd=folder).returncode == 0
-    plain = files(folder / "plain")
-    assert len({row.split(",")[1] for row in plain["lobby.txt"].splitlines()}) > 4
-    return folder, arguments, plain
+pytestmark = NEEDS_RAY
 
 
 class Stream:
@@ -152,90 +85,15 @@ def test_a_worker_and_then_the_owner_are_killed_mid_stream(two_nodes, tmp_path):
     until(lambda: not actors(two_nodes, "Worker") and not actors(two_nodes, "Owner"))
 
 
-def test_sites_share_a_cluster_and_outlive_a_node(two_nodes, tmp_path):
-    options = ("--ray", two_nodes.address, "--workers", 2)
-    with ServiceProcess(tmp_path / "a", *options) as one, ServiceProcess(tmp_path / "b", *options) as other:
-        refused = streamreid("serve", "--address", "tcp://127.0.0.1:0", "--state", tmp_path / "a", *options)
-        assert refused.returncode == 1
-        assert "another service is using" in refused.stderr
-        assert "Traceback" not in refused.stderr
-        with Client(one.address, timeout=2) as first, Client(other.address, timeout=2) as second:
-            streams = Stream(first), Stream(second)
-            for stream in streams:
-                assert sorted(decision.identity for decision in stream.newcomers()[1]) == [1, 2, 3, 4]
-            print(file=two_nodes.stdin, flush=True)
-            assert two_nodes.stdout.readline() == "killed\n"
-            for stream in streams:
-                assert all(decision.known or decision.identity > 4 for decision in stream.newcomers()[1])
-
-
-def test_replay_survives_lost_workers_with_the_same_identities(two_nodes, footage):
-    folder, arguments, plain = footage
-    command = [*COMMAND, "replay", *arguments, "--out", "killed", "--ray", two_nodes.address]
-    with subprocess.Popen(command, cwd=folder) as replay:
-
-        def decoding():
-            for worker in actors(two_nodes, "Worker"):
-                if any(file.path.endswith(".avi") for file in worker.open_files()):
-                    return worker
-
-        until(decoding).kill()
-        assert replay.wait() == 0
-    assert files(folder / "killed") == plain
-
-
-def test_a_local_replay_writes_the_same_identities(footage):
-    folder, arguments, plain = footage
-    result = streamreid("replay", *arguments, "--out", "local", "--ray", "local", cwd=folder)
-    assert result.returncode == 0, result.stderr
-    assert files(folder / "local") == plain
-
-
-@pytest.mark.parametrize("scene", ["corridors", "pets", "street", "terrace"])
-def test_real_scenes_get_the_same_identities(shared_data, scene, tmp_path):
-    arguments = []
-    for video in sorted((shared_data / "scenes" / scene).glob("*.mp4")):
-        arguments += ["--camera", video.stem, video, video.with_suffix(".tracks.txt")]
-    for out, options in (("plain", ()), ("ray", ("--ray", "local"))):
-        result = streamreid("replay", *arguments, "--out", tmp_path / out, *options)
-        assert result.returncode == 0, result.stderr
-    assert files(tmp_path / "ray") == files(tmp_path / "plain")
-
-
-def test_a_local_service_decides_as_the_engine_does_on_loopback_only_and_leaves_nothing(tmp_path):
-    engine, scene = Engine(), Scene(fps=5)
-    engine.warm_up()
-    with ServiceProcess(tmp_path, "--ray", "local") as service, Client(service.address, timeout=30) as client:
-        for shot in scene.shots(30):
-            sent = shot.camera, shot.image, shot.boxes, shot.track_ids, shot.timestamp
-            # Not the confidences: a service counts the seconds for which it waited for its first frame.
-            assert [each.identity for each in client.update(*sent)] == [each.identity for each in engine.update(*sent)]
-
-        processes = [root := psutil.Process(service.process.pid), *root.children(recursive=True)]
-        (reporter,) = [process for process in processes if "dashboard.py" in " ".join(process.cmdline())]
-        # With this file in its home folder, it has no reason to ask the clouds' metadata addresses where it runs.
-        assert "type: local" in Path(reporter.environ()["HOME"], "ray_bootstrap_config.yaml").read_text()
-        assert reporter.environ()["RAY_USAGE_STATS_ENABLED"] == "0"
-        assert psutil.Process(client.stats().pid).environ()["HOME"] == str(Path.home())
-        connections = [connection for process in processes for connection in process.net_connections()]
-        hosts = {end.ip.removeprefix("::ffff:") for each in connections for end in (each.laddr, each.raddr) if end}
-        assert hosts and all(map(is_loopback, hosts))
-        (session,) = {part.split("=")[1] for each in processes for part in each.cmdline() if "--session_dir=" in part}
-        assert Path(session).parents[1].stat().st_mode & 0o777 == 0o700
-        assert service.stop() == 0
-    until(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in processes))
-    assert not os.path.exists(session)
-
-
-def test_an_owner_that_saves_nothing_is_not_restarted(tmp_path):
-    with ServiceProcess(tmp_path, "--ray", "local", "--no-save", "--workers", 0) as service:
-        (owner,) = actors(service.process, "Owner")
+def test_an_owner_that_saves_nothing_is_not_restarted(two_nodes, tmp_path):
+    with ServiceProcess(tmp_path, "--ray", two_nodes.address, "--no-save", "--workers", 0) as service:
+        (owner,) = actors(two_nodes, "Owner")
         owner.kill()
         assert service.process.wait(120) == 1
         assert "cannot resume" in service.log()
 
 
-def test_faults_are_named(tmp_path):
+def test_faults_are_named(two_nodes, tmp_path):
     serve = ("serve", "--address", "tcp://127.0.0.1:0", "--state", tmp_path)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -243,7 +101,7 @@ def test_faults_are_named(tmp_path):
         for options, cause in (
             (("--ray", f"ray://127.0.0.1:{port}"), "runs on a node of the cluster"),
             (("--ray", f"127.0.0.1:{port}"), "no Ray head answers"),
-            (("--ray", "local", "--model", tmp_path / "absent.onnx"), "cannot read the model"),
+            (("--ray", two_nodes.address, "--model", tmp_path / "absent.onnx"), "cannot read the model"),
         ):
             result = streamreid(*serve, *options)
             assert result.returncode == 1
@@ -287,7 +145,25 @@ cluster.close()
 """
 
 
-def test_crops_go_to_a_worker_whenever_one_with_the_right_extractor_is_up():
-    start = "import time\nfrom streamreid_plugins.cluster import connect\ncluster = connect('local')"
+def test_crops_go_to_a_worker_whenever_one_with_the_right_extractor_is_up(two_nodes):
+    start = f"import time\nfrom streamreid_plugins.cluster import connect\ncluster = connect({two_nodes.address!r})"
     result = subprocess.run([sys.executable, "-c", start + POOL], capture_output=True, text=True, timeout=300)
     assert result.returncode == 0, result.stderr
+
+
+def test_sites_share_a_cluster_and_outlive_a_node(two_nodes, tmp_path):
+    """The last of this file, as it leaves the cluster with one node."""
+    options = ("--ray", two_nodes.address, "--workers", 2)
+    with ServiceProcess(tmp_path / "a", *options) as one, ServiceProcess(tmp_path / "b", *options) as other:
+        refused = streamreid("serve", "--address", "tcp://127.0.0.1:0", "--state", tmp_path / "a", *options)
+        assert refused.returncode == 1
+        assert "another service is using" in refused.stderr
+        assert "Traceback" not in refused.stderr
+        with Client(one.address, timeout=2) as first, Client(other.address, timeout=2) as second:
+            streams = Stream(first), Stream(second)
+            for stream in streams:
+                assert sorted(decision.identity for decision in stream.newcomers()[1]) == [1, 2, 3, 4]
+            print(file=two_nodes.stdin, flush=True)
+            assert two_nodes.stdout.readline() == "killed\n"
+            for stream in streams:
+                assert all(decision.known or decision.identity > 4 for decision in stream.newcomers()[1])

@@ -142,9 +142,17 @@ def test_the_token_is_the_browsers_password(visit, serve, monkeypatch):
 
 def test_ten_thousand_people_are_paged_and_searched(visit, serve):
     server = serve(Settings(max_identities=20_000))
-    pictures = [person_picture(person) for person in range(100)]
-    with Client(server.address, timeout=PATIENT) as client:
-        identities = [client.enroll(f"Guest {n:05}", pictures[n % 100]) for n in range(10_000)]
+    engine = server._loop._engine
+    looks = [engine.describer.describe(person_picture(person, engine.describer.size)[None]) for person in range(100)]
+
+    def fill(answer):
+        """On the loop, as ten thousand enrolments would each search the gallery."""
+        numbers = [engine.people.add(looks[n % 100]) for n in range(10_000)]
+        for n, number in enumerate(numbers):
+            engine.people.rename(number, f"Guest {n:05}")
+        answer(numbers)
+
+    identities = server.local._await(fill, 10 * PATIENT)
     page = visit(server.console_url)
     expect(page.locator("#people-count")).to_have_text("10,000")
     expect(page.locator(".person .badge")).to_have_text([str(number) for number in identities[:-25:-1]])

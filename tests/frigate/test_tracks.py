@@ -11,7 +11,7 @@ from benchmarks.frigate_objects import LOST, Objects
 from benchmarks.frigate_server import FrigateServer
 from streamreid_plugins.frigate import snapshots
 from streamreid_plugins.frigate.api import Api
-from streamreid_plugins.frigate.camera import Camera
+from streamreid_plugins.frigate.camera import FrigateCamera
 from streamreid_plugins.frigate.messages import Change, Snapshot, Tracked, decode
 from streamreid_plugins.frigate.settings import FrigateSettings
 from streamreid_plugins.frigate.snapshots import Wanted
@@ -118,10 +118,10 @@ def test_malformed_messages_and_floods_are_counted_and_do_no_harm(home):
     bad = [json.dumps({"type": "new", "after": good | change}).encode() for change in changes]
     bad += [b"", b"\xff", b"null", b'{"type": "new"}', b'{"a":' * 100_000, b" " * 5_000_000]
     for payload in bad:
-        home.rig.following.hear("events", payload, home.rig.now)
+        home.rig.bridge.hear("events", payload, home.rig.now)
     assert home.rig.status.dropped == len(bad)
     for _ in range(2_010):
-        home.rig.following.hear("tracked_object_update", b'{"type": "description", "id": "1"}', home.rig.now)
+        home.rig.bridge.hear("tracked_object_update", b'{"type": "description", "id": "1"}', home.rig.now)
     assert home.rig.status.dropped == len(bad) + 10
     home.wait(0.2)
     assert home.visits(home.walk("door", ALICE))
@@ -132,7 +132,7 @@ _ACTIONS = st.sampled_from(["new", "update", "end", "fetch", "fail", "wait"])
 
 @given(st.lists(st.tuples(_ACTIONS, st.integers(0, 2), st.integers(0, 9)), min_size=20, max_size=80))
 def test_in_any_order_a_picture_goes_once_and_with_its_box(steps):
-    camera, now, pending, shown = Camera((640, 240)), 0.0, [], []
+    camera, now, pending, shown = FrigateCamera((640, 240)), 0.0, [], []
     for action, who, value in steps:
         now += 0.1 * value + 0.01
         if action in ("new", "update", "end"):

@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 from datetime import datetime
+from time import tzset
 
 import pytest
 
@@ -16,18 +17,34 @@ from streamreid.cameras.recording import load_recording
 from streamreid.cameras.stride import Stride
 from streamreid.cameras.video import Cursor, open_video
 from streamreid.tracks import tracks_of
+from tests.commands import called
 from tests.service.support import PATIENT, walk
 
 DATE = 1_800_000_000.0  # 2027-01-15T08:00:00Z
 NAME = '=José "Zé", <b>'
 
 
-def run(*arguments, check=True, **options):
-    command = [sys.executable, "-m", "streamreid", *map(str, arguments)]
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": os.environ | {"TZ": "Asia/Tokyo"}} | options
-    result = subprocess.run(command, text=True, **options)
+def run(*arguments, check=True):
+    result = called(*arguments)
     assert (result.returncode == 0) == check, result.stderr
     return result.stdout if check else result.stderr
+
+
+def run_apart(*arguments, check=True, **options):
+    """In a process of its own, for what depends on its real output."""
+    command = [sys.executable, "-m", "streamreid", *map(str, arguments)]
+    result = subprocess.run(command, text=True, stderr=subprocess.PIPE, **options)
+    assert (result.returncode == 0) == check, result.stderr
+    return result.stderr
+
+
+@pytest.fixture(autouse=True)
+def in_tokyo():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "Asia/Tokyo")
+        tzset()
+        yield
+    tzset()
 
 
 @pytest.fixture
@@ -49,7 +66,7 @@ def test_visits_in_each_form_from_a_service_and_from_its_folder(site, tmp_path):
     assert live == run("visits", "--address", site.address, *span) and len(live.splitlines()) == 7
     site.stop()
     with (tmp_path / "visits.csv").open("w") as file:
-        run("visits", "--state", tmp_path / "state", "--csv", "--time-zone", "UTC", *span, stdout=file)
+        run_apart("visits", "--state", tmp_path / "state", "--csv", "--time-zone", "UTC", *span, stdout=file)
     assert (tmp_path / "visits.csv").read_bytes().startswith(b"\xef\xbb\xbfidentity,")
     table = list(csv.DictReader(io.StringIO((tmp_path / "visits.csv").read_text("utf-8-sig"))))
     assert len(table) == 6 and f"'{NAME}" in {row["name"] for row in table} and table[0]["first"].endswith("+00:00")
@@ -76,7 +93,9 @@ def test_a_reader_that_stops_early_gets_no_error(site, tmp_path):
     reading, writing = os.pipe()
     os.close(reading)
     unbuffered = os.environ | {"PYTHONUNBUFFERED": "1"}
-    assert run("visits", "--state", tmp_path / "state", "--json", check=False, stdout=writing, env=unbuffered) == ""
+    assert (
+        run_apart("visits", "--state", tmp_path / "state", "--json", check=False, stdout=writing, env=unbuffered) == ""
+    )
     os.close(writing)
 
 

@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
+from streamreid.crops import is_scene
 from streamreid.errors import InputError, StreamReidError
 from streamreid.pictures import decode_picture
 from streamreid.service.console import changes, content, wording
@@ -154,6 +155,8 @@ def _report(service: LocalClient, request: Request) -> Report:
 def _search(service: LocalClient, request: Request, upload: bytes) -> list[content.Json]:
     within, cameras = _query(request, _Span), request.query_params.getlist("camera")
     image = decode_picture(upload, "the file")
+    if is_scene(image):
+        raise InputError("the picture looks like a whole frame: drag a box round one upright person")
     return content.matches(
         service, service.search(image, _MATCHES, start=within.start, end=within.end, cameras=cameras)
     )

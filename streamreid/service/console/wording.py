@@ -1,4 +1,4 @@
-"""Words as people use them: matching a name as it is typed, and errors without the engine's terms."""
+"""Words as people use them: matching a name as it is typed, and errors as sentences."""
 
 import re
 import unicodedata
@@ -9,19 +9,6 @@ _PLAIN = str.maketrans(
     | {"æ": "ae", "œ": "oe", "þ": "th"}
     | dict.fromkeys("'`\u2018\u2019\u02bb\u02bc", "")
     | dict.fromkeys(",-\u2010\u2013", " ")
-)
-_REWORDED = (
-    (r"^there is no identity (\d+).*", r"there is no person \1. They may have been forgotten, or have expired"),
-    (
-        r"^identities (\d+) and (\d+) are both on tracks of (.*) now",
-        r"\3 sees \1 and \2 at once, so they are two people",
-    ),
-    (r"is no longer in the gallery", "has expired"),
-    (r"^identity (\d+)", r"person \1"),
-    (r"^identities (\d+)", r"persons \1"),
-    (r"^picture 1 (.*): crop it to one upright person", r"the picture \1: drag a box round one upright person"),
-    (r"^the drawing: ", ""),
-    (r"the gallery cannot be saved", "the service cannot save"),
 )
 
 
@@ -38,7 +25,6 @@ def words_of(text: str) -> list[str]:
 
 
 def sentence(error: object) -> str:
-    text = str(error)
-    for pattern, replacement in _REWORDED:
-        text = re.sub(pattern, replacement, text)
+    both = r"^identities (\d+) and (\d+) are both on tracks of (.*) now"  # until the engine says so itself
+    text = re.sub(both, r"\3 sees \1 and \2 at once, so they are two people", str(error))
     return f"{text[:1].upper()}{text[1:].removesuffix('.')}."

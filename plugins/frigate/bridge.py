@@ -13,9 +13,9 @@ from streamreid.service.local_client import LocalClient
 from streamreid.service.protocol import FeedState
 from streamreid_plugins.frigate import snapshots
 from streamreid_plugins.frigate.api import Api
-from streamreid_plugins.frigate.camera import Camera, Person
+from streamreid_plugins.frigate.camera import FrigateCamera, TrackedPerson
 from streamreid_plugins.frigate.faces import Faces
-from streamreid_plugins.frigate.messages import Change, Config, Update, decode
+from streamreid_plugins.frigate.messages import Change, FrigateConfig, Update, decode
 from streamreid_plugins.frigate.snapshots import Wanted
 
 TOPICS = ("events", "tracked_object_update", "available", "+/status/detect")
@@ -28,16 +28,16 @@ _CONNECTING = 2.0  # seconds that the broker gets at the start, before a camera 
 _UNHEARD = "nothing has come from Frigate: check that it uses this broker, and `topic_prefix`"
 
 
-class Following:
+class Bridge:
     def __init__(self, client: Client, service: LocalClient, api: Api, faces: Faces, status: LinkStatus) -> None:
         self._client, self._service, self._api, self._faces, self._status = client, service, api, faces, status
         self._heard: deque[tuple[float, Change | Update]] = deque()
         self._said: dict[str, str] = {}  # the latest word on each topic of availability
-        self._wanted: queue.Queue[tuple[Person, Wanted]] = queue.Queue(_PICTURES)
-        self._fetched: deque[tuple[Person, Wanted, np.ndarray | StreamReidError | None]] = deque()
-        self._cameras: dict[str, Camera] = {}
+        self._wanted: queue.Queue[tuple[TrackedPerson, Wanted]] = queue.Queue(_PICTURES)
+        self._fetched: deque[tuple[TrackedPerson, Wanted, np.ndarray | StreamReidError | None]] = deque()
+        self._cameras: dict[str, FrigateCamera] = {}
         self._reported: dict[str, tuple[FeedState, float]] = {}
-        self._config = Config({})
+        self._config = FrigateConfig({})
 
     def hear(self, topic: str, payload: bytes, now: float) -> None:
         """A message on one of `TOPICS`."""
@@ -76,10 +76,10 @@ class Following:
             self._fetched.append((person, wanted, result))
         return True
 
-    def configure(self, config: Config, sizes: dict[str, tuple[int, int]]) -> None:
+    def configure(self, config: FrigateConfig, sizes: dict[str, tuple[int, int]]) -> None:
         """`sizes` has the cameras to follow."""
         self._config = config
-        self._cameras = {name: self._cameras.get(name) or Camera(size) for name, size in sizes.items()}
+        self._cameras = {name: self._cameras.get(name) or FrigateCamera(size) for name, size in sizes.items()}
         for name, size in sizes.items():
             self._cameras[name].size = size
 
@@ -125,7 +125,7 @@ class Following:
                 if person.decision and person.decision.identity is not None:
                     self._name(person, now, last=False)
 
-    def _name(self, person: Person, now: float, last: bool) -> None:
+    def _name(self, person: TrackedPerson, now: float, last: bool) -> None:
         try:
             self._faces.act(person, now, last)
         except StreamReidError as error:
@@ -141,7 +141,7 @@ class Following:
             camera.note(message, now)
             self._faces.note_label(tracked, self._config, now)
 
-    def _lose_picture(self, person: Person, why: str, now: float) -> None:
+    def _lose_picture(self, person: TrackedPerson, why: str, now: float) -> None:
         person.failed(now)
         self._status.drop(f"a picture: {why}")
 
@@ -158,7 +158,7 @@ class Following:
             return "ended", "it is turned off in Frigate"
         return "live", None
 
-    def _send(self, name: str, camera: Camera, now: float) -> None:
+    def _send(self, name: str, camera: FrigateCamera, now: float) -> None:
         if not (frame := camera.frame(now)):
             return
         boxes, ids = [each.box for each in frame.people], [each.tracked.id for each in frame.people]

@@ -12,7 +12,7 @@ from streamreid.visits.places import Places, Point, Size, in_pixels, turn
 _CLEAR = 0.05  # box heights from a line, within which feet are on neither side: boxes tremble
 
 
-class Floor:
+class CameraPlaces:
     def __init__(self, places: Places, camera: str, size: Size | None) -> None:
         self.size = size
         self.zones = {name: in_pixels(shape, size) for name, shape in places.zones.get(camera, {}).items()}

@@ -1,3 +1,0 @@
-"""Until the demo has moved."""
-
-from streamreid.service.sentences import describe as describe
