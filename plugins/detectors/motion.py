@@ -32,7 +32,7 @@ class MotionDetector:
         scale = max(1.0, image.shape[0] / _HEIGHT)
         small = cv2.resize(image, (max(1, round(image.shape[1] / scale)), round(image.shape[0] / scale)))
         moving = (self._background.apply(small, learningRate=rate) == 255).astype(np.uint8)  # shadows are 127
-        if moving.mean() > _LIGHT_CHANGED:
+        if cv2.countNonZero(moving) > _LIGHT_CHANGED * moving.size:
             self._background.apply(small, learningRate=1)
             moving[:], self._age = 0, 0.0
         moving = cv2.morphologyEx(cv2.morphologyEx(moving, cv2.MORPH_OPEN, _SPECKS), cv2.MORPH_CLOSE, _GAPS)
@@ -42,7 +42,13 @@ class MotionDetector:
         boxes = np.stack([left, top, left + width, top + height], axis=1)[person]
         if self._age < _GHOSTS and self._previous is not None:
             # Whoever was in the first frame leaves a still ghost, until the ground behind them has been learned.
-            changed = cv2.absdiff(small, self._previous).max(axis=2) > _CHANGE
-            boxes = boxes[np.array([changed[y1:y2, x1:x2].mean() > _LEAST_CHANGED for x1, y1, x2, y2 in boxes], bool)]
+            change = cv2.absdiff(small, self._previous)
+            boxes = boxes[np.array([_has_changed(change[y1:y2, x1:x2]) for x1, y1, x2, y2 in boxes], bool)]
         self._previous, self._age = small, self._age + rate
         return boxes * scale, np.ones(len(boxes))
+
+
+def _has_changed(change: np.ndarray) -> bool:
+    """From the differences of a box's BGR pixels. numpy is many times slower across channels."""
+    still = cv2.inRange(change, np.zeros(3), np.full(3, _CHANGE, float))
+    return still.size - cv2.countNonZero(still) > _LEAST_CHANGED * still.size

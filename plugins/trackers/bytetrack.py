@@ -9,7 +9,6 @@ from trackers import ByteTrackTracker
 
 from streamreid.tracks import Tracks
 from streamreid_plugins.detectors.motion import MotionDetector
-from streamreid_plugins.detectors.yolo import YoloDetector
 from streamreid_plugins.trackers import adapters
 
 Detector = Callable[[np.ndarray, float], tuple[np.ndarray, np.ndarray]]
@@ -37,5 +36,7 @@ class ByteTrack:
 def create(fps: float, detector: Path | None) -> ByteTrack:
     if detector is None:
         return ByteTrack(MotionDetector(fps), fps)
+    from streamreid_plugins.detectors.yolo import YoloDetector  # motion needs no onnxruntime
+
     yolo = YoloDetector(detector)
     return ByteTrack(lambda image, _: yolo(image), fps)

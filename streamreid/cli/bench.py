@@ -77,7 +77,6 @@ def bench(
     from streamreid.cameras.geometry import Geometry, parse_size
     from streamreid.cameras.recording import load_recording, load_untracked
     from streamreid.cameras.times import start_seconds
-    from streamreid.evaluation import plots
     from streamreid.models import DEFAULT_DETECTOR, detector_file, network_file
     from streamreid.service.server import cores
     from streamreid.settings import Settings, checked, read_table
@@ -100,6 +99,8 @@ def bench(
     gallery = (0 if address else 1000) if gallery is None else gallery
     settings, (own_cores, other_cores) = read_table(config, "identity", Settings), split_cores(service_cores)
     if plot:
+        from streamreid.evaluation import plots  # matplotlib is slow to import
+
         plots.prepare(plot)
     footage: Crowd | Clip
     recording = detecting = cost = None

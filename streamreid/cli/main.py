@@ -1,5 +1,7 @@
 """The `streamreid` command."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -49,6 +51,7 @@ def main() -> None:
     # The matrices are small: a pool of BLAS threads only spins and adds jitter.
     for pool in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(pool, "1")
+    atexit.register(gc.freeze)  # or Python spends a third of a second on collecting numba's objects as it exits
     warn_of_clash()
     try:
         build()(prog_name="streamreid")

@@ -136,14 +136,18 @@ def test_people_keep_their_identities_when_the_rtsp_server_is_killed(feed, tmp_p
         sure = len(rows) > PASS and [row["status"] for row in latest.values()] == ["confirmed"] * 2
         return sure and (latest[False]["identity"], latest[True]["identity"])
 
-    with ServiceProcess(tmp_path / "state") as service, RtspCamera(tmp_path) as camera:
+    def strolling(*people):
+        """At full pace, a tracker that a loaded machine holds up for three frames loses them and makes fragments."""
+        return lambda number: scene(number // 2, people)[0]
+
+    with ServiceProcess(tmp_path / "state") as service, RtspCamera(tmp_path, strolling(1, 2)) as camera:
         run = feed("--camera", "door", "--video", camera.url, "--output", "jsonl", address=service.address)
         run.until(lambda: len(run.rows) > 3 * PASS)
         upper, lower = run.until(lambda: lanes(0))
         camera.kill()
-        run.until(lambda: "trying again" in run.log)
-        time.sleep(2)
-        camera.draw = lambda number: scene(number, people=(2, 1))[0]
+        run.until(lambda: "trying again" in run.log.partition("reconnecting")[2])  # the first try may have failed too
+        time.sleep(2)  # longer than the tracker remembers anyone
+        camera.draw = strolling(2, 1)
         restarted = time.time()
         camera.start()
         assert run.until(lambda: lanes(restarted)) == (lower, upper)
