@@ -13,7 +13,7 @@ from streamreid import Engine
 from streamreid.evaluation.idf1 import idf1
 from streamreid.identity.history import History
 from streamreid.identity.tuning import Tuning
-from streamreid.synthetic.day import CAMERAS, FPS, PASS_FRAMES, PEOPLE, Day, generate
+from streamreid.synthetic.day import CAMERAS, FPS, PASS_FRAMES, Day, generate
 
 SEEDS = (0, 1)
 
@@ -50,10 +50,11 @@ def play(frames: Day, engine: Engine) -> Score:
 
     pairs, boxes = np.unique(np.c_[np.concatenate(final), np.vstack(tables)[:, 1]], axis=0, return_counts=True)
     held = np.unique(pairs[boxes >= PASS_FRAMES, 0], return_counts=True)[1]
-    return Score(scored(final), scored(live.values()), len(set(pairs[:, 0]) - {-1}) / PEOPLE, int((held > 1).sum()))
+    identities = len(set(pairs[:, 0]) - {-1}) / len(set(pairs[:, 1]))
+    return Score(scored(final), scored(live.values()), identities, int((held > 1).sum()))
 
 
-def mean_score(days: list, tuning: Tuning | None = None) -> Score:
+def mean_score(days: list[Day], tuning: Tuning | None = None) -> Score:
     return Score(*np.mean([play(day, Engine(tuning=tuning)) for day in days], axis=0))
 
 

@@ -11,12 +11,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-_LENGTH, _POSES, _PLAIN_STYLES, CAMERAS = 128, 6, 2, 3
-PEOPLE, _PARTY, _SECONDS = 300, 6, 1500
-FPS, PASS_FRAMES = 4, 8  # of one pass
-_PLAIN, _LOST, _SWAPPED = 0.25, 0.4, 0.15  # shares of the people, of their passes, and of the parties' passes
-# Lengths, where a person's own look has 1: what is a plain dresser's own, a pass's light, and a half-hidden look.
-_OWN, _LIGHT, _HIDDEN = 0.6, 0.9, 0.55
+CAMERAS, PEOPLE = 3, 300
+FPS, PASS_FRAMES = 4, 8  # frames a second, and frames in which a person passes a camera
+
+_LENGTH, _POSES, _PARTY = 128, 6, 6
+_SECONDS_EACH = 5  # of the day, for each person, unless its length is given
+_SWAPPED = 0.15  # of the parties' passes
+_LIGHT = 0.9  # the length by which a pass's light moves a look, which has the length 1
+
+
+class Recipe(NamedTuple):
+    """What makes a day hard."""
+
+    plain: float = 0.25
+    """The share who dress plainly, in a mix of `styles`."""
+    styles: int = 2
+    own: float = 0.6
+    """How much of a plain dresser's look is their own, where others have 1."""
+    lost: float = 0.4
+    """The share of passes in which the tracker loses its person."""
+    visible: float = 0.55
+    """How much of their look is left when it finds them again."""
+
+
+USUAL = Recipe()
 
 
 class Sighting(NamedTuple):
@@ -31,16 +49,17 @@ Day = dict[tuple[int, int], list[Sighting]]
 """By frame and camera."""
 
 
-def generate(seed: int = 0, people: int = PEOPLE, seconds: int = _SECONDS) -> Day:
-    rng, tracks = np.random.default_rng(seed), count()
+def generate(seed: int = 0, people: int = PEOPLE, seconds: int | None = None, recipe: Recipe = USUAL) -> Day:
+    """`people` come in parties of six."""
+    rng, tracks, seconds = np.random.default_rng(seed), count(), seconds or _SECONDS_EACH * people
     frames: Day = defaultdict(list)
 
     def noise(*shape: int) -> np.ndarray:
         return rng.standard_normal((*shape, _LENGTH)) / np.sqrt(_LENGTH)
 
-    poses, casts, styles = 0.6 * noise(_POSES), 6 * noise() + 1.2 * noise(CAMERAS), noise(_PLAIN_STYLES)
-    plain = rng.standard_normal((people, _PLAIN_STYLES)) @ styles / np.sqrt(_PLAIN_STYLES) + _OWN * noise(people)
-    looks = np.where(rng.random((people, 1)) < _PLAIN, plain, noise(people))
+    poses, casts, styles = 0.6 * noise(_POSES), 6 * noise() + 1.2 * noise(CAMERAS), noise(recipe.styles)
+    plain = rng.standard_normal((people, recipe.styles)) @ styles / np.sqrt(recipe.styles) + recipe.own * noise(people)
+    looks = np.where(rng.random((people, 1)) < recipe.plain, plain, noise(people))
 
     def walk(person: int, camera: int, start: int, top: float, ids: tuple[int, int], heading: int, seen: float) -> None:
         """Half way across, the track id may change, and only a share of the person may be `seen` from there on."""
@@ -62,7 +81,9 @@ def generate(seed: int = 0, people: int = PEOPLE, seconds: int = _SECONDS) -> Da
                     walk(person + 1, camera, start, top, (other, one), -1, 1)
                     continue
                 for each, track in enumerate((one, other)):
-                    ids, seen = ((track, next(tracks)), _HIDDEN) if rng.random() < _LOST else ((track, track), 1)
+                    ids, seen = (
+                        ((track, next(tracks)), recipe.visible) if rng.random() < recipe.lost else ((track, track), 1)
+                    )
                     walk(person + each, camera, start + int(rng.integers(8)), top + 500 * each, ids, 1, seen)
             start += 2 * PASS_FRAMES + int(rng.lognormal(np.log(15 * FPS), 0.4))
     return frames
