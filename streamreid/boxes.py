@@ -27,7 +27,7 @@ def check_form(boxes: np.ndarray, size: tuple[int, int]) -> None:
 
 
 class BoxForms:
-    """Follows each camera over its frames, for what a frame with one person cannot show."""
+    """Checks each frame, and follows each camera over its frames for what a frame with one person cannot show."""
 
     def __init__(self) -> None:
         self._doubts: dict[str, int] = {}
@@ -36,6 +36,8 @@ class BoxForms:
         """`faulty` is whether any of the boxes gives no crop."""
         if size is None or not len(boxes) or (not faulty and self._doubts.get(camera) == -_CREDIT):
             return
+        if faulty:
+            check_form(boxes, size)
         sized = _sized(boxes, size) if faulty else boxes[:0]
         doubt = self._doubts.pop(camera, 0) + (len(sized) or -1)
         self._doubts[camera] = min(max(doubt, -_CREDIT), _DOUBT)

@@ -11,7 +11,8 @@ _GREY_SPREAD = 3  # levels by which the channels of a compressed grey picture ma
 _PRIOR_CROPS = 30.0
 _WINDOW_CROPS = 2000.0
 _YOUNG_CROPS = 120.0
-_FIRST_CROPS, _STEP = 4.0, 0.3  # the least crops between two steps of young curves, and their share of all before
+_LEAST_CROPS = 4.0  # between two steps of the curves
+_YOUNG_STEP, _STEP = 0.3, 0.01  # the share of all crops before, that young curves and others wait for
 # Before anything is seen, clothes are taken to be mostly dark.
 _PRIOR = (1 / (np.arange(_LEVELS) + 32) / (1 / (np.arange(_LEVELS) + 32)).sum()).astype(np.float32)
 
@@ -36,11 +37,10 @@ class Tone:
 
     def is_stale(self, grey: bool) -> bool:
         """Young curves wait for a large step; others follow the light closely."""
-        seen = self._seen[grey]
-        return self._waiting[grey] > (max(seen * _STEP, _FIRST_CROPS) if self._young[grey] else seen / 100)
+        return self._waiting[grey] > max(self._seen[grey] * (_YOUNG_STEP if self._young[grey] else _STEP), _LEAST_CROPS)
 
     def put_off(self, grey: bool) -> None:
-        self._waiting[grey] -= _FIRST_CROPS / 2
+        self._waiting[grey] -= _LEAST_CROPS / 2
 
     def refresh(self, lights: Iterable[bool] = (False, True), varied: bool = False) -> None:
         """`varied` says that the crops show so many people that the curves are young no longer."""

@@ -28,9 +28,13 @@ def choose(answers: list[Answer], present: Identity | None, tuning: Tuning) -> t
     return choice, best - second
 
 
-def is_disputed(answers: list[Answer], choice: Identity | None) -> bool:
-    """Whether the stay is likely someone else too: a duplicate of its choice, or someone whom another stay holds."""
-    return any(answer.log_odds > 0 and answer.identity is not choice for answer in answers)
+def rival_of(answers: list[Answer], choice: Identity | None) -> Identity | None:
+    """Who else the stay likely is, if anyone: a duplicate of its choice, or someone whom another stay holds."""
+    best, rival = 0.0, None
+    for answer in answers:
+        if answer.log_odds > best and answer.identity is not choice:
+            best, rival = answer.log_odds, answer.identity
+    return rival
 
 
 def chances(answers: list[Answer], person: Identity, known: bool, crops: int, tuning: Tuning) -> tuple[float, Evidence]:

@@ -6,17 +6,18 @@ follow -> choose crops -> describe -> fuse -> weigh -> assign -> revise with hin
 import os
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from math import inf, log2
 from typing import Any
 
 import numpy as np
 
 from streamreid import crops, limits
-from streamreid.boxes import BoxForms, check_form
+from streamreid.boxes import BoxForms
 from streamreid.decisions import Decision, Event, LiveTrack
 from streamreid.errors import InputError
 from streamreid.features.describer import Describer, Samples, from_embeddings
-from streamreid.identity import assignment, hindsight, toning
+from streamreid.identity import assignment, hindsight, recolouring
 from streamreid.identity.appearance.fusion import Fusion
 from streamreid.identity.corrections import Corrections
 from streamreid.identity.evidence.swaps import Swap
@@ -25,12 +26,12 @@ from streamreid.identity.gallery.stays import Sample, Stay
 from streamreid.identity.people import People
 from streamreid.identity.site import Site
 from streamreid.identity.threads import use_one_thread
+from streamreid.identity.track_state import TrackState
 from streamreid.identity.tracking import sampling
 from streamreid.identity.tracking.cameras import Camera, view_of
 from streamreid.identity.tracking.following import Follower
 from streamreid.identity.tracking.sampling import Plan
 from streamreid.identity.tuning import Tuning
-from streamreid.identity.watch import Watch
 from streamreid.settings import Settings, checked
 
 _TEACHING_WEIGHT = 8.0  # of each stay counts towards its camera's mean, so that all people count alike
@@ -70,8 +71,8 @@ class Engine:
         """Boxes of which no crop could be taken, by reason."""
         self._box_forms = BoxForms()
         self._plan: Plan | None = None  # the frame between `match` and `decide`, its tracks, and those with a new crop
-        self._watches: list[Watch] = []
-        self._described: list[Watch] = []
+        self._states: list[TrackState] = []
+        self._described: list[TrackState] = []
         self._turn = 0
         self._kept = self._swept = 0.0
         use_one_thread()
@@ -143,12 +144,11 @@ class Engine:
         follower = known.follower if known else Follower(camera, self._tuning)
         step = follower.pace(known.clock.peek(seconds) if known else 0.0)
         measures, (width, height) = np.zeros(len(ids), sampling.MEASURE), size or (0, 0)
+        most = sampling.MOST_CROPS if most_crops is None else most_crops
         faults, count, withheld = sampling.choose(
-            measures, corners, width, height, follower.schedule, follower.slots(run, ids, step), follower.beat + step,
-            step, follower.usual, shown, sampling.MOST_CROPS if most_crops is None else most_crops, self._tuning.array,
+            measures, corners, width, height, follower.schedule, follower.slots(run, ids, step),
+            follower.elapsed + step, step, follower.usual, shown, most, self._tuning.array,
         )  # fmt: skip
-        if faults and size:
-            check_form(corners, size)
         self._box_forms.check(camera, corners, size, faults > 0)
         regions = np.empty((count, 4), np.int32) if count else sampling.NO_REGIONS
         wanted = sampling.list_wanted(measures, regions) if count else []
@@ -159,13 +159,13 @@ class Engine:
         if len(samples) != len(plan.wanted):
             raise InputError(f"{len(plan.wanted)} crops were wanted, but {len(samples)} came")
         self._site.accept(samples.space, samples.parts)
-        camera, watches = self._follow(plan)
+        camera, states = self._follow(plan)
         quality = plan.measures["quality"].tolist()
         for row, index in enumerate(plan.wanted):
-            self._fuse(camera, watches[index], samples, row, quality[index])
-            self._described.append(watches[index])
+            self._fuse(camera, states[index], samples, row, quality[index])
+            self._described.append(states[index])
         for grey in set(samples.grey.tolist()):
-            toning.keep_up(self._site, self.describer, camera, grey)
+            recolouring.apply_if_due(self._site, self.describer, camera, grey)
         self._site.learner.note(len(samples))
 
     def decide(self, plan: Plan, keep_up: bool = True) -> list[Decision]:
@@ -173,13 +173,13 @@ class Engine:
 
         A caller who wants to pass them on first gives `keep_up=False`, and then calls `keep_up`.
         """
-        _, watches = self._follow(plan)
-        for watch in self._described:
-            if watch.stay.live:
-                self._assign(watch)
-                self._site.note_feet(watch.stay)
+        _, states = self._follow(plan)
+        for state in self._described:
+            if state.stay.live:
+                self._assign(state)
+                self._site.note_feet(state.stay)
         self._plan, self._described = None, []
-        decisions = [watch.decision for watch in watches]
+        decisions = [state.decision for state in states]
         if keep_up:
             self.keep_up(plan)
         return decisions
@@ -196,13 +196,13 @@ class Engine:
             self._swept = now
             self._end_silent()
 
-    def _follow(self, plan: Plan) -> tuple[Camera, list[Watch]]:
+    def _follow(self, plan: Plan) -> tuple[Camera, list[TrackState]]:
         """Take the frame in, once: move the clocks and the tracks on."""
         site = self._site
         camera = site.cameras.get(plan.camera) or site.camera(plan.camera)
         if plan is self._plan:
-            return camera, self._watches
-        self._plan, self._watches = plan, []
+            return camera, self._states
+        self._plan, self._states = plan, []
         follower, step = camera.follower, camera.clock.advance(plan.timestamp)
         site.events.timestamp = plan.timestamp
         if ended := follower.advance(step):
@@ -211,79 +211,81 @@ class Engine:
             slots, begun = follower.follow(plan, camera.clock.now)
             for track in begun:
                 site.begin(camera, track)
-            self._watches = site.in_view(camera)
+            self._states = [site.states[track] for track in follower.in_view]
             site.gallery.table.extend(follower.schedule, follower.sights, slots)
             if plan.faults:
                 self.skipped.update(sampling.FAULTS[fault] for fault in plan.measures["fault"] if fault)
         else:
             follower.see_nobody()
-        return camera, self._watches
+        return camera, self._states
 
-    def _fuse(self, camera: Camera, watch: Watch, samples: Samples, row: int, quality: float) -> None:
+    def _fuse(self, camera: Camera, state: TrackState, samples: Samples, row: int, quality: float) -> None:
         """Add a crop to its stay's look, and learn from it."""
         site, tuning, follower = self._site, self._tuning, camera.follower
-        grey, vector, moment = samples.grey.item(row), samples.vectors[row], follower.moment(watch.track)
-        view, fusion = view_of(camera.index, grey), watch.fusion
-        watch.other_light = watch.other_light + 1 if fusion and view != fusion.view else 0
-        if fusion and watch.other_light:
-            if watch.other_light < _LIGHT_CROPS:
-                follower.rest(watch.track, tuning.quick, fusion.weight)
+        grey, vector, moment = samples.grey.item(row), samples.vectors[row], follower.moment(state.track)
+        view, fusion = view_of(camera.index, grey), state.fusion
+        state.other_light = state.other_light + 1 if fusion and view != fusion.view else 0
+        if fusion and state.other_light:
+            if state.other_light < _LIGHT_CROPS:
+                follower.rest(state.track, tuning.quick, fusion.weight)
                 return
-            site.cut(watch, moment)
-            fusion, watch.other_light = None, 0
-        fusion = watch.fusion = fusion or Fusion(site.metric, view)
+            site.cut(state, moment)
+            fusion, state.other_light = None, 0
+        fusion = state.fusion = fusion or Fusion(site.metric, view)
         weight = fusion.worth(quality, samples.sharpness.item(row))
         if fusion.weight < _TEACHING_WEIGHT:
             site.metric.learn_mean(view, vector, weight / _TEACHING_WEIGHT)
         if samples.histograms is not None and samples.crops is not None:
             camera.tone.learn(samples.histograms[row], grey, weight)
-            if camera.tone.is_young(grey) and not (watch.stay.sample and watch.stay.sample.weight >= weight):
-                watch.stay.sample = Sample(samples.crops[row].copy(), vector.copy(), weight)
+            if camera.tone.is_young(grey) and not (state.stay.sample and state.stay.sample.weight >= weight):
+                state.stay.sample = Sample(samples.crops[row].copy(), vector.copy(), weight)
         look, residual = fusion.add(vector, weight, moment)
-        site.gallery.describe(watch.stay, look)
-        wait = sampling.wait_after(fusion.weight, watch.settled, tuning)
+        site.gallery.describe(state.stay, look)
+        wait = sampling.wait_after(fusion.weight, state.settled, tuning)
         if fusion.crops > 1:
             swap = site.swaps.likeliest(fusion.cuts(), moment.calm)
             if moment.calm and swap.odds < tuning.teach_odds:
                 site.metric.learn_within(view, residual)
             if swap.odds > tuning.suspect_odds:
-                self._examine(watch, fusion, swap)
+                self._examine(state, fusion, swap)
                 wait = tuning.quick
-        follower.rest(watch.track, wait, fusion.weight)
+        follower.rest(state.track, wait, fusion.weight)
 
-    def _examine(self, watch: Watch, fusion: Fusion, swap: Swap) -> None:
+    def _examine(self, state: TrackState, fusion: Fusion, swap: Swap) -> None:
         """Cut the stay if its track has likely been swapped. Who the later side is, is then decided as for any stay."""
         site = self._site
         if swap.weight < self._tuning.swap_weight:
             return
         before, after = fusion.sides(swap.row)
-        later, earlier = site.likenesses([after, before], _SWAP_CANDIDATES, without=watch.stay)
-        if swap.odds * site.swaps.second_look(earlier, later, watch.stay.identity) > self._tuning.swap_odds:
-            site.gallery.describe(watch.stay, before)
-            site.cut(watch, fusion.moments[swap.row])
-            site.gallery.describe(watch.stay, after)
+        later, earlier = site.likenesses([after, before], _SWAP_CANDIDATES, without=state.stay)
+        if swap.odds * site.swaps.second_look(earlier, later, state.stay.identity) > self._tuning.swap_odds:
+            site.gallery.describe(state.stay, before)
+            site.cut(state, fusion.moments[swap.row])
+            site.gallery.describe(state.stay, after)
             fusion.cut(swap.row)
 
-    def _assign(self, watch: Watch) -> None:
+    def _assign(self, state: TrackState) -> None:
         """Weigh a track's stay against the gallery, and give it to the likeliest person or a number of its own."""
-        site, tuning, stay, gallery = self._site, self._tuning, watch.stay, self._site.gallery
-        weight, present = watch.fusion.weight if watch.fusion else 0.0, stay.identity
-        if watch.settled and weight - watch.weighed < min(watch.weighed / 4, _SETTLED_WEIGHT):
+        site, tuning, stay, gallery = self._site, self._tuning, state.stay, self._site.gallery
+        weight, present = state.fusion.weight if state.fusion else 0.0, stay.identity
+        if state.settled and weight - state.weighed < min(state.weighed / 4, _SETTLED_WEIGHT):
             return
-        doubled = not watch.weighed or int(log2(1 + weight)) > int(log2(1 + watch.weighed))
-        watch.weighed = weight
+        doubled = not state.weighed or int(log2(1 + weight)) > int(log2(1 + state.weighed))
+        state.weighed = weight
         if doubled:
             gallery.table.looks.commonness[stay.row] = site.judge.commonness(stay)
         answers = site.answers(stay)
         choice, lead = (present, inf) if gallery.is_pinned(stay) else assignment.choose(answers, present, tuning)
-        watch.settled = lead > tuning.settled and weight > 1
+        state.settled = lead > tuning.settled and weight > 1
         if choice is None and weight >= tuning.glimpse:
             choice = present if present and present.stays == [stay] else gallery.found()
         if choice is present:
-            site.publish(watch, answers)
+            site.publish(state, answers)
         else:
             site.apply(gallery.move([stay], choice), {stay: answers})
-        if assignment.is_disputed(answers, choice):
+        rival = assignment.rival_of(answers, choice)
+        if rival and (state.dispute != (choice, rival) or weight >= state.disputed * (1 + tuning.dispute_growth)):
+            state.dispute, state.disputed = (choice, rival), weight
             site.agenda.add(stay)
 
     def _review(self, stay: Stay, ahead: float = 0.0) -> None:
@@ -331,8 +333,8 @@ class Engine:
         """Every track that has not ended."""
         in_view = {track for camera in self._site.cameras.values() for track in camera.follower.in_view}
         return [
-            LiveTrack(track.camera, track.run, watch.decision, track in in_view)
-            for track, watch in self._site.watches.items()
+            LiveTrack(track.camera, track.run, state.decision, track in in_view)
+            for track, state in self._site.states.items()
         ]
 
     def idle(self, seconds: float) -> None:
@@ -348,15 +350,24 @@ class Engine:
         if camera in self._site.cameras:
             self._site.end(list(self._site.cameras[camera].follower.tracks.values()))
             self._work(4 * _MOST_STEPS)
-            if not self._site.watches:
+            if not self._site.states:
                 for stay in self._site.agenda.take_late(2 * _REVIEWED):
                     self._review(stay, self._tuning.late)
 
     def warm_up(self) -> None:
-        """Compile or load every kernel now, on a scratch engine, so that no frame waits for that."""
-        engine = Engine(Settings(features="colour", max_identities=100))
-        frame = np.random.default_rng(0).integers(0, 256, (128, 512, 3), np.uint8)
-        boxes = [[16.0 * place, 0, 16.0 * place + 16, 64] for place in range(3)]
-        for step in range(30):
-            engine.update("camera", np.roll(frame, step, 1), boxes, [0, 1, 2 + step // 8], step)
-        self.describer.describe(crops.cut(frame, np.array([[0, 0, 64, 128]]), self.describer.size))
+        """Compile or load every kernel now, so that no frame waits for that."""
+        _load_kernels()
+        self.describer.describe(crops.cut(_noise(), np.array([[0, 0, 64, 128]]), self.describer.size))
+
+
+def _noise() -> np.ndarray:
+    return np.random.default_rng(0).integers(0, 256, (128, 512, 3), np.uint8)
+
+
+@cache
+def _load_kernels() -> None:
+    """Take a scratch engine through every stage."""
+    engine, frame = Engine(Settings(features="colour", max_identities=100)), _noise()
+    boxes = [[16.0 * place, 0, 16.0 * place + 16, 64] for place in range(3)]
+    for step in range(30):
+        engine.update("camera", np.roll(frame, step, 1), boxes, [0, 1, 2 + step // 8], step)

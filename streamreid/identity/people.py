@@ -14,8 +14,8 @@ from streamreid.identity.appearance.looks import Look
 from streamreid.identity.gallery import anchors, exclusion
 from streamreid.identity.gallery.stays import Identity
 from streamreid.identity.site import Site
+from streamreid.identity.track_state import TrackState
 from streamreid.identity.tracking.cameras import PICTURES, view_of
-from streamreid.identity.watch import Watch
 
 _POOLED = 20  # other people, among whom a forgotten one leaves no readable trace in a camera's statistics
 _LEARNING_STEPS = 32  # after an enrolment, which on a small site is a whole round
@@ -92,8 +92,8 @@ class People:
     def enroll_track(self, camera: str, track_id: TrackId, name: str) -> Enrolled:
         """Name the person on a live track. If the track is only perhaps someone known, it leaves them."""
         checked_label(name, "a person's name")
-        watch, named = self._watch(camera, track_id), self._roster.called(name)
-        stay, person, decision = watch.stay, watch.stay.identity, watch.decision
+        state, named = self._live_track(camera, track_id), self._roster.called(name)
+        stay, person, decision = state.stay, state.stay.identity, state.decision
         if named is None:
             self._roster.check_room_for_name()
         elif person is not named and exclusion.in_the_way(self._gallery, stay, named):
@@ -107,7 +107,7 @@ class People:
         person = person or named or self._gallery.found()
         changes = self._gallery.move([stay], person)
         self._gallery.pin(stay)
-        self._site.publish(watch)
+        self._site.publish(state)
         self._site.apply(changes)
         if named and person is not named:
             self.merge(person.number, named.number)
@@ -140,13 +140,13 @@ class People:
     def forget(self, identity: int) -> None:
         """Delete a person. If they are still in view, they come back as someone new."""
         site, person = self._site, self._roster.find(identity)
-        watches = [site.watch_of(stay) for stay in person.stays if stay.live]
+        states = [site.state_of(stay) for stay in person.stays if stay.live]
         sources = set(self._gallery.sources(person))
         site.apply([self._gallery.drop(person, forgotten=True)])
-        for watch in watches:
-            watch.fusion, watch.weighed, watch.settled = None, 0.0, False
-            site.cameras[watch.track.camera].follower.rest(watch.track, 0.0, 0.0)
-            site.publish(watch)
+        for state in states:
+            state.fusion, state.weighed, state.settled = None, 0.0, False
+            site.cameras[state.track.camera].follower.rest(state.track, 0.0, 0.0)
+            site.publish(state)
         site.unlearn([source for source in sources if self._gallery.people_seen_by(source) < _POOLED])
 
     def search(self, samples: Samples, count: int = 10, among: Container[int] | None = None) -> list[Match]:
@@ -193,18 +193,18 @@ class People:
             if site.learner.step():
                 break
 
-    def _watch(self, camera: str, track_id: TrackId) -> Watch:
+    def _live_track(self, camera: str, track_id: TrackId) -> TrackState:
         found = [
-            watch
-            for track, watch in self._site.watches.items()
+            state
+            for track, state in self._site.states.items()
             if track.camera == camera and str(track.track_id) == str(track_id)
         ]
         if not found:
             raise InputError(f"camera {camera!r} has no live track {track_id!r}")
-        watch = max(found, key=lambda watch: self._gallery.table.span(watch.stay).end)
-        if not watch.fusion:
+        state = max(found, key=lambda state: self._gallery.table.span(state.stay).end)
+        if not state.fusion:
             raise InputError(f"no picture of track {track_id!r} has come yet")
-        return watch
+        return state
 
     def _side_by_side(self, one: Identity, other: Identity) -> str | None:
         """The camera in which the two are both on tracks now."""

@@ -21,11 +21,11 @@ from streamreid.identity.gallery.changes import Change, Merged, Moved
 from streamreid.identity.gallery.gallery import Gallery
 from streamreid.identity.gallery.stays import EXIT, Identity, Stay
 from streamreid.identity.learning import Learner
+from streamreid.identity.track_state import TrackState, decision_of
 from streamreid.identity.tracking.cameras import Camera, Cameras, view_of
 from streamreid.identity.tracking.clock import SiteClock
 from streamreid.identity.tracking.following import Moment, Track
 from streamreid.identity.tuning import Tuning
-from streamreid.identity.watch import Watch, decision_of
 from streamreid.settings import Settings
 
 
@@ -42,8 +42,7 @@ class Site:
         self.learner = Learner(self.metric, self.statistics, self.gallery.table, self.judge)
         self.swaps = Swaps(tuning)
         self.events = Events()
-        self.watches: dict[Track, Watch] = {}
-        self._in_view: dict[int, tuple[list[Track], list[Watch]]] = {}  # by camera, kept while frames hold the same
+        self.states: dict[Track, TrackState] = {}
         self.agenda = Agenda(tuning.late)
 
     def accept(self, space: str, parts: tuple[int, ...]) -> None:
@@ -72,31 +71,22 @@ class Site:
 
     def begin(self, camera: Camera, track: Track) -> None:
         stay = self.gallery.open(track, camera.index)
-        self.watches[track] = Watch(track, stay, Decision(track.track_id), camera.clock.now)
+        self.states[track] = TrackState(track, stay, Decision(track.track_id), camera.clock.now)
         camera.follower.attach(track, stay.row)
-
-    def in_view(self, camera: Camera) -> list[Watch]:
-        """One for each box of the camera's latest frame."""
-        tracks, watches = self._in_view.get(camera.index, (None, []))
-        if tracks is not camera.follower.in_view:
-            tracks = camera.follower.in_view
-            self._in_view[camera.index] = tracks, (watches := [self.watches[track] for track in tracks])
-        return watches
 
     def end(self, tracks: list[Track]) -> None:
         for track in tracks:
-            watch, camera = self.watches.pop(track), self.cameras[track.camera]
+            state, camera = self.states.pop(track), self.cameras[track.camera]
             camera.follower.end(track)
-            self._in_view.pop(camera.index, None)
-            self.gallery.close(watch.stay)
-            self.agenda.add_ended(watch.stay, self.clock.now)
-            self.events.ended(track, camera.clock.timestamp, watch.decision)
+            self.gallery.close(state.stay)
+            self.agenda.add_ended(state.stay, self.clock.now)
+            self.events.ended(track, camera.clock.timestamp, state.decision)
 
-    def cut(self, watch: Watch, moment: Moment) -> None:
+    def cut(self, state: TrackState, moment: Moment) -> None:
         """Close a track's stay at a moment, and go on in a new one."""
-        before, watch.stay = watch.stay, self.gallery.cut(watch.stay, watch.track, moment.sights)
-        self.cameras[watch.track.camera].follower.attach(watch.track, watch.stay.row)
-        watch.weighed, watch.settled, watch.cut = 0.0, False, True
+        before, state.stay = state.stay, self.gallery.cut(state.stay, state.track, moment.sights)
+        self.cameras[state.track.camera].follower.attach(state.track, state.stay.row)
+        state.weighed, state.settled, state.cut, state.dispute = 0.0, False, True, None
         self.agenda.add(before)
 
     def note_feet(self, stay: Stay) -> None:
@@ -154,9 +144,9 @@ class Site:
         gallery.discard(probe)
         return result
 
-    def watch_of(self, stay: Stay) -> Watch:
+    def state_of(self, stay: Stay) -> TrackState:
         assert stay.track
-        return self.watches[self.cameras[stay.camera].follower.tracks[stay.track]]
+        return self.states[self.cameras[stay.camera].follower.tracks[stay.track]]
 
     def answers(self, stay: Stay) -> list[Answer]:
         return self.judge.answers(stay, self.gallery.candidates(stay))
@@ -166,7 +156,7 @@ class Site:
         touched: dict[Identity, None] = {}
         for change in changes:
             if isinstance(change, Moved) and change.stay.live:
-                self.publish(self.watch_of(change.stay), (answers or {}).get(change.stay))
+                self.publish(self.state_of(change.stay), (answers or {}).get(change.stay))
             elif isinstance(change, Moved) and change.stay.identity:
                 confidence = self.confidence(change.stay, change.stay.identity)
                 sure = assignment.is_sure(confidence, self.settings.false_match_rate, self.tuning)
@@ -179,11 +169,11 @@ class Site:
                 touched[change.stay.identity] = None
         for person in touched:
             for stay in person.stays:
-                if stay.live and self.watch_of(stay).decision.identity != person.number:
-                    self.publish(self.watch_of(stay))
+                if stay.live and self.state_of(stay).decision.identity != person.number:
+                    self.publish(self.state_of(stay))
             if len(person.stays) > 1:
                 lost = exclusion.overtaken(self.gallery, person, self.cameras.exclusive)
-                self.end([self.watch_of(stay).track for stay in lost])
+                self.end([self.state_of(stay).track for stay in lost])
                 for change in exclusion.separate(self.gallery, person):
                     self.events.changed(change)
 
@@ -193,18 +183,18 @@ class Site:
             return 1.0
         return assignment.chances(self.answers(stay), person, len(person.stays) > 1, 0, self.tuning)[0]
 
-    def publish(self, watch: Watch, answers: list[Answer] | None = None) -> None:
+    def publish(self, state: TrackState, answers: list[Answer] | None = None) -> None:
         """Bring a track's decision up to date. A change of identity or status is an event."""
-        old, table, usual = watch.decision, self.gallery.table, self.statistics.usual_weight
-        answers = self.answers(watch.stay) if answers is None else answers
-        new, evidence = decision_of(watch, answers, table, usual, self.settings.false_match_rate, self.tuning)
-        watch.decision = new
+        old, table, usual = state.decision, self.gallery.table, self.statistics.usual_weight
+        answers = self.answers(state.stay) if answers is None else answers
+        new, evidence = decision_of(state, answers, table, usual, self.settings.false_match_rate, self.tuning)
+        state.decision = new
         if (new.identity, new.status) != (old.identity, old.status):
-            split = watch.cut and new.identity != old.identity
-            watch.cut &= not split
-            self.events.decided("split" if split else "decided", table.span(watch.stay), old, new, evidence)
+            split = state.cut and new.identity != old.identity
+            state.cut &= not split
+            self.events.decided("split" if split else "decided", table.span(state.stay), old, new, evidence)
 
     def renamed(self, person: Identity) -> None:
-        for watch in [self.watch_of(stay) for stay in person.stays if stay.live]:
-            watch.decision = replace(watch.decision, name=person.name)
+        for state in [self.state_of(stay) for stay in person.stays if stay.live]:
+            state.decision = replace(state.decision, name=person.name)
         self.events.named(person)

@@ -17,6 +17,7 @@ class Tuning:
     # Choosing crops. More crops decide sooner, and cost more.
     quick: float = 0.07  # seconds between crops of a new track, or of one that may have been swapped
     slowing: float = 0.028  # seconds added for each unit of weight
+    settled_slowing: float = 2.0  # the factor on that once the stay is settled
     network_slowing: float = 0.04  # the same with a network, whose crops cost more and say more
     heavy_pace: float = 0.25  # `quick` and `slowing` with a large network, which needs fewer crops still
     slow: float = 2.6  # seconds between crops, at the most
@@ -125,6 +126,7 @@ class Tuning:
     network_late_odds: float = 4.0  # the same with a network, which misses fewer matches
     few_matches: float = 15.0  # pairs of one person that the site must have shown, for half of that
     rival: float = 0.14  # the odds from which another identity is regrouped with a stay's own
+    dispute_growth: float = 0.6  # the share by which a live stay's weight grows between two reviews of one dispute
     hindsight_bias: float = -0.3  # log odds added in hindsight, whose mistakes last
     large_first: float = 1.4  # how much sooner large groups are joined, so that a scrap does not stand in their way
 

@@ -16,6 +16,7 @@ LOOK = np.dtype(
         ("length", "f8"),  # squared, when embedded; under 1 if it is unlike the looks that the metric was fitted to
     ]
 )
+ALL_ROWS = np.empty(0, np.int64)
 _BLOCK = 64  # bytes; a whole number of SIMD registers
 _FEW = 4  # times the rows that are wanted, up to which a search costs more than it saves
 
@@ -73,8 +74,8 @@ class Looks:
     def nearest(self, row: int, count: int, used: int) -> np.ndarray:
         """Rows worth a closer look among the first `used`, by the Hamming distance between signs. Some may be free."""
         if used <= _FEW * count:
-            return np.arange(used)
-        return faiss.knn_hamming(self._codes[row : row + 1], self._codes[:used], count)[1][0]
+            return ALL_ROWS
+        return faiss.knn_hamming(self._codes[row : row + 1], self._codes[:used], count, "mc")[1][0]
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from streamreid.features.jit import kernel
 
-_BLOCK = 32  # values; a whole number of SIMD registers beats a row's exact end
+_BLOCK = 32  # values; a whole number of SIMD registers seen a row's exact end
 PART = np.dtype(
     [
         ("start", "i8"),

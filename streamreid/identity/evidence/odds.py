@@ -16,7 +16,7 @@ WEIGHT, SCORE, EXPECTED, SPREAD, RETURNING, DETOUR, TOGETHER, LINKS, PENALTY, CL
 """The terms. Those from SCORE to TOGETHER are multiplied by WEIGHT. Scores are in deviations of strangers'."""
 TERMS = CLASHES + 1
 _HIGHEST = 6.0  # the score from which a pair counts no more for being closer
-_UNSAID = 0.3  # the weight that a stay has in the support even if it was never published under the number
+_UNPUBLISHED = 0.3  # the weight that a stay has in the support even if it was never published under the number
 _ENROLLED = 20.0  # and what enrolled pictures have on top, since the name rests on them
 _TELLING = 5.0  # the most log odds that one stay adds to its identity's support, or takes from it
 _LIGHT_LAGS = 8  # bins, or about three minutes, over which two stays cease to share their light and background
@@ -139,8 +139,8 @@ def _support(
         other_size = signal(looks[other].weight, tuning)
         value = likeness(terms[index], size, other_size, tuning)
         value += log_prior(terms[index], size, other_size, tuning.eagerness, tuning)
-        said = max(looks[other].weight - stays[other].unsaid, 0.0) + _UNSAID * other_size
-        said += _ENROLLED * (stays[other].camera == NOWHERE)
-        bounded += said * min(max(value, -_TELLING), _TELLING)
-        total, weight, best = total + said * value, weight + said, max(best, value)
+        published = max(looks[other].weight - stays[other].unpublished, 0.0) + _UNPUBLISHED * other_size
+        published += _ENROLLED * (stays[other].camera == NOWHERE)
+        bounded += published * min(max(value, -_TELLING), _TELLING)
+        total, weight, best = total + published * value, weight + published, max(best, value)
     return bounded / weight - tuning.unevenness * min(best - total / weight, 2 * _TELLING)

@@ -67,7 +67,7 @@ def relate(
                 source, target = min(first.camera, second.camera), max(first.camera, second.camera)
             relation.route = ((source * 1009 + target) * 31 + relation.lag) % ROUTES
             if here and first.track and second.track:
-                gap = came.beat - left.beat
+                gap = came.elapsed - left.elapsed
                 if first.track == second.track:
                     relation.link, relation.strength = CUT if gap < TIMEOUT else SAME_ID, 1
                 elif -tuning.brief < gap < 6 * tuning.lost_seconds:

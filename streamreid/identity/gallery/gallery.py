@@ -98,7 +98,7 @@ class Gallery:
         self.table.remove(stay)
 
     def pin(self, stay: Stay) -> None:
-        self.table.pinned[stay.row], self.table.fields["unsaid"][stay.row] = True, 0.0
+        self.table.pinned[stay.row], self.table.fields["unpublished"][stay.row] = True, 0.0
 
     def is_pinned(self, stay: Stay) -> bool:
         return bool(self.table.pinned[stay.row])
@@ -143,7 +143,7 @@ class Gallery:
         """The other rows of the people who look most like a stay or were in its camera just now, and of its own."""
         table, excluded = self.table, (without or stay).row
         near = table.looks.nearest(stay.row, nearest, len(table.stays))
-        return table.kin(near, self._neighbours[table.camera(stay)], excluded)
+        return table.by_identity(near, self._neighbours[table.camera(stay)], excluded)
 
     def found(self, seen: float | None = None) -> Identity:
         return self.roster.add(self._clock.age if seen is None else seen)
@@ -212,8 +212,8 @@ class Gallery:
         self.table.identities[stay.row] = identity.number if identity else 0
         self.table.pinned[stay.row] = bool(identity) and (self.is_pinned(stay) or not stay.track)
         # The crop that brings a live stay to its number is published under it.
-        unsaid = 0.0 if self.is_pinned(stay) else max(self.table.looks.weights[stay.row] - stay.live, 0.0)
-        self.table.fields["unsaid"][stay.row] = unsaid
+        unpublished = 0.0 if self.is_pinned(stay) else max(self.table.looks.weights[stay.row] - stay.live, 0.0)
+        self.table.fields["unpublished"][stay.row] = unpublished
         if identity:
             identity.stays.append(stay)
             self.roster.touch(identity, self._clock.age if stay.live else stay.seen)

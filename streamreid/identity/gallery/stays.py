@@ -16,7 +16,7 @@ STAY = np.dtype(
     [
         ("camera", "i8"),
         ("track", "i8"),  # equal for stays under one track id; 0 for none
-        ("unsaid", "f8"),  # the part of its weight that was not published under its present number
+        ("unpublished", "f8"),  # the part of its weight that was not published under its present number
     ]
 )
 

@@ -58,22 +58,22 @@ class Table:
     def camera(self, stay: Stay) -> int:
         return self._cameras.item(stay.row)
 
-    def latest_first(self) -> np.ndarray:
-        """The rows that have a look."""
-        rows = np.flatnonzero(self.looks.weights[: len(self.stays)])
+    def latest_first(self, among: np.ndarray | bool = True) -> np.ndarray:
+        """The rows that have a look. `among` has a flag for each row in use."""
+        rows = np.flatnonzero((self.looks.weights[: len(self.stays)] > 0) & among)
         return rows[np.argsort(-self.times[rows, EXIT], kind="stable")]
 
     def of_view(self, view: int) -> list[Stay]:
         """The stays that have a look from it, the latest first."""
-        rows = np.flatnonzero(self.looks.views[: len(self.stays)] == view)
-        return [stay for row in rows[np.argsort(-self.times[rows, EXIT])].tolist() if (stay := self.stays[row])]
+        rows = self.latest_first(self.looks.views[: len(self.stays)] == view)
+        return [stay for row in rows.tolist() if (stay := self.stays[row])]
 
-    def kin(self, rows: np.ndarray, more: np.ndarray, without: int) -> np.ndarray:
+    def by_identity(self, rows: np.ndarray, more: np.ndarray, without: int) -> np.ndarray:
         """Every row of the identities that these rows have, and that `without` has, but for that one.
 
-        They are sorted by identity. `more` may hold -1 for no row.
+        They are sorted by identity. `rows` may be ALL_ROWS, and `more` may hold -1 for no row.
         """
-        return _kin(self.identities, len(self.stays), rows, more, without)
+        return _by_identity(self.identities, len(self.stays), rows, more, without)
 
     def span(self, stay: Stay) -> Span:
         start, first_lap, first, end, last_lap, last = _bounds(self.ends, stay.row)
@@ -122,20 +122,22 @@ def _extend(ends: np.ndarray, schedule: np.ndarray, sights: np.ndarray, slots: n
     for slot in slots:
         row = schedule[slot].row
         ends[row, EXIT] = sights[slot, LATEST]
-        if not ends[row, ENTRY].beat:
+        if not ends[row, ENTRY].elapsed:
             ends[row, ENTRY] = ends[row, EXIT]
 
 
 @kernel
-def _kin(identities: np.ndarray, used: int, rows: np.ndarray, more: np.ndarray, without: int) -> np.ndarray:
-    everyone, sieve = len(rows) >= used, np.zeros(_SIEVE, np.bool_)
-    wanted = np.concatenate((identities[rows], identities[more[more >= 0]], identities[without : without + 1]))
-    for number in wanted:
-        sieve[number & (_SIEVE - 1)] = True
+def _by_identity(identities: np.ndarray, used: int, rows: np.ndarray, more: np.ndarray, without: int) -> np.ndarray:
+    wanted = np.empty(len(rows) + len(more) + 1, np.int64)
+    sieve = np.zeros(_SIEVE, np.bool_)  # of the numbers' last bits, which spares most rows a search
+    for index in range(len(wanted)):
+        row = rows[index] if index < len(rows) else more[index - len(rows)] if index < len(wanted) - 1 else without
+        wanted[index] = identities[row] if row >= 0 else 0
+        sieve[wanted[index] & (_SIEVE - 1)] = True
     found, count = np.empty(used, np.int64), 0
     for row in range(used):
         number = identities[row]
-        if sieve[number & (_SIEVE - 1)] and number and row != without and (everyone or number in wanted):
+        if number and row != without and (not len(rows) or (sieve[number & (_SIEVE - 1)] and number in wanted)):
             found[count] = (number << 32) + row
             count += 1
     return np.sort(found[:count]) & 0xFFFFFFFF

@@ -53,13 +53,13 @@ class Follower:
         self._camera, self._tuning = camera, tuning
         self.tracks: dict[tuple[str, TrackId], Track] = {}
         self.in_view: list[Track] = []
-        """The same list for as long as frames hold the same tracks."""
+        """One for each box of the latest frame."""
         self._shown: tuple[str, list[TrackId]] | None = None  # their run and ids
         self._slots = np.empty(0, np.int64)
         self.sights = np.zeros((16, 3), SIGHT)
         self.schedule = np.zeros(16, SCHEDULE)
         self._free = list(range(16))
-        self.beat = self._swept = self._step = 0.0
+        self.elapsed = self._swept = self._step = 0.0
         self.timeout = TIMEOUT
         self.usual = np.zeros(1, USUAL)
         self._lap, self._timestamp = 0, -np.inf
@@ -84,16 +84,16 @@ class Follower:
     def advance(self, step: float) -> list[Track]:
         """Move on to the next frame. Returns the tracks that have timed out, which the caller must `end`."""
         self._step = step = self.pace(step)
-        self.beat += step
+        self.elapsed += step
         timeout, self.timeout = self.timeout, timeout_after(step)
         if step > timeout:
             return list(self.tracks.values())
         excess = len(self.tracks) - limits.LIVE_TRACKS_PER_CAMERA
-        if len(self.tracks) == len(self.in_view) or (self.beat - self._swept < _SWEEP and excess <= 0):
+        if len(self.tracks) == len(self.in_view) or (self.elapsed - self._swept < _SWEEP and excess <= 0):
             return []
-        self._swept, beats = self.beat, self.sights["beat"][:, LATEST].tolist()
-        oldest = sorted(self.tracks.values(), key=lambda track: beats[track.slot])
-        return [track for rank, track in enumerate(oldest) if rank < excess or self.beat - beats[track.slot] > timeout]
+        self._swept, unseen = self.elapsed, (self.elapsed - self.sights["elapsed"][:, LATEST]).tolist()
+        oldest = sorted(self.tracks.values(), key=lambda track: -unseen[track.slot])
+        return [track for rank, track in enumerate(oldest) if rank < excess or unseen[track.slot] > timeout]
 
     def follow(self, plan: Plan, now: float) -> tuple[np.ndarray, list[Track]]:
         """Take in a frame that has boxes. Returns the slot of each box, and the tracks that began."""
@@ -109,7 +109,7 @@ class Follower:
             self._slots = np.array([track.slot for track in self.in_view])
         slots = self._slots
         _move(
-            self.sights, self.schedule, self.usual, slots, plan.boxes, plan.measures, now, self.beat, self._step,
+            self.sights, self.schedule, self.usual, slots, plan.boxes, plan.measures, now, self.elapsed, self._step,
             plan.timestamp, self._lap, self._tuning.array,
         )  # fmt: skip
         return slots, begun
@@ -155,7 +155,7 @@ def _moment(schedule: np.ndarray, sights: np.ndarray, slot: int, pair: np.ndarra
 @kernel
 def _rest(schedule: np.ndarray, sights: np.ndarray, slot: int, wait: float, weight: float) -> None:
     entry, sight = schedule[slot], sights[slot, LATEST]
-    entry.beat, entry.x, entry.y = sight.beat, sight.x, sight.y
+    entry.elapsed, entry.x, entry.y = sight.elapsed, sight.x, sight.y
     entry.wait, entry.weight, entry.risk, entry.odds = wait, weight, 0.0, 0.0
 
 
@@ -168,7 +168,7 @@ def _move(
     boxes: np.ndarray,
     measures: np.ndarray,
     now: float,
-    beat: float,
+    elapsed: float,
     step: float,
     timestamp: float,
     lap: int,
@@ -177,10 +177,10 @@ def _move(
     tuning, usual = tuned[0], usuals[0]
     for index, slot in enumerate(slots):
         sight, entry, measure, box = sights[slot, LATEST], schedule[slot], measures[index], boxes[index]
-        unseen = beat - sight.beat
+        unseen = elapsed - sight.elapsed
         x, y, height, dx, dy = sight.x, sight.y, sight.height, sight.dx, sight.dy
         risk = measure.contact if measure.contact > tuning.touch else 0.0
-        if unseen > min(1.5 * step, tuning.gap) and sight.beat:
+        if unseen > min(1.5 * step, tuning.gap) and sight.elapsed:
             risk = max(risk, min(unseen / tuning.gap, 1.0))
         jolt = 0.0
         if not measure.fault:
@@ -208,6 +208,6 @@ def _move(
             sights[slot, BEFORE] = sight
         sight.x, sight.y, sight.height, sight.dx, sight.dy = x, y, height, dx, dy
         sight.zone = sight.zone if measure.fault else measure.zone
-        sight.time, sight.beat, sight.timestamp, sight.lap = now, beat, timestamp, lap
+        sight.time, sight.elapsed, sight.timestamp, sight.lap = now, elapsed, timestamp, lap
         if riskiest:
             sights[slot, AT] = sight

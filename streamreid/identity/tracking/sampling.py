@@ -22,7 +22,7 @@ MEASURE = np.dtype(
 )
 SCHEDULE = np.dtype(
     [
-        ("beat", "f8"),  # when the track's last crop was taken
+        ("elapsed", "f8"),  # when the track's last crop was taken
         ("x", "f8"),  # and where
         ("y", "f8"),
         ("wait", "f8"),  # seconds from then until the next is due
@@ -75,13 +75,13 @@ class Plan(Struct, eq=False):
 
 def wait_after(weight: float, settled: bool, tuning: Tuning) -> float:
     """The seconds until a track's next crop: the more is known of it, the longer."""
-    return min(tuning.quick + tuning.slowing * weight * (1 + settled), tuning.slow)
+    return min(tuning.quick + tuning.slowing * weight * (tuning.settled_slowing if settled else 1), tuning.slow)
 
 
 @kernel
 def choose(
     measures: np.ndarray, boxes: np.ndarray, width: int, height: int, schedule: np.ndarray, slots: np.ndarray,
-    beat: float, step: float, usual: np.ndarray, pictured: np.ndarray, most: int, tuned: np.ndarray,
+    elapsed: float, step: float, usual: np.ndarray, pictured: np.ndarray, most: int, tuned: np.ndarray,
 ) -> tuple[int, int, int]:  # fmt: skip
     """Fill in a zeroed MEASURE for each box. Returns the counts of faults, of crops wanted, and of those over `most`.
 
@@ -99,7 +99,7 @@ def choose(
         elif slot < 0 or not schedule[slot].weight:
             measure.lateness = _URGENT
         else:
-            waited = beat - schedule[slot].beat + step / 2
+            waited = elapsed - schedule[slot].elapsed + step / 2
             measure.lateness = waited / _patience(schedule[slot], boxes[index], measure, tuned[0])
         due, urgent = due + (measure.lateness >= 1), urgent + (measure.lateness >= _URGENT)
     # Crops that fall due together are spread over the next frames, so that none is slow.
@@ -157,7 +157,7 @@ def _measure(
             region = measure.region
             region[0], region[1], region[2], region[3] = x1 + 0.5, y1 + 0.5, x2 + 0.5, y2 + 0.5
             measure.quality = (x2 - x1) * (y2 - y1) / ((right - left) * (bottom - top))
-            measure.quality *= min(widest * (bottom - top) / (right - left), 1.0)
+            measure.quality = min(measure.quality, widest * (bottom - top) / (right - left))
             measure.zone = int((x1 + x2) / 2 / width * ZONES)
             if left < 1 or right > width - 1:
                 # Detectors clip boxes themselves: one that is thin, at the side, holds part of a person.

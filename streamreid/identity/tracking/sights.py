@@ -5,7 +5,7 @@ import numpy as np
 SIGHT = np.dtype(
     [
         ("time", "f8"),  # on the site's timeline
-        ("beat", "f8"),  # the camera's seconds of footage, which outrun `time` when a file is read fast
+        ("elapsed", "f8"),  # the camera's seconds of footage, which outrun `time` when a file is read fast
         ("timestamp", "f8"),  # as the camera sent it
         ("lap", "i8"),  # with `timestamp`, orders a camera's frames; see `Event.laps`
         ("x", "f8"),  # the box's centre, in pixels

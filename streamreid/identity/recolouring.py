@@ -14,7 +14,7 @@ from streamreid.identity.tracking.cameras import Camera, view_of
 _DESCRIBED = 32  # of a view's latest stays; the others move by the mean of those
 
 
-def keep_up(site: Site, describer: Describer, camera: Camera, grey: bool) -> None:
+def apply_if_due(site: Site, describer: Describer, camera: Camera, grey: bool) -> None:
     """Apply what the camera's correction has learned, if that is due and rests on enough people."""
     tone = camera.tone
     if not tone.is_stale(grey):
@@ -40,7 +40,7 @@ def _move_looks(site: Site, describer: Describer, camera: Camera, grey: bool) ->
     for (stay, sample), move in zip(kept, moves, strict=True):
         stay.sample = sample._replace(vector=sample.vector + move) if camera.tone.is_young(grey) else None
         site.gallery.shift(stay, move)
-        if stay.live and (fusion := site.watch_of(stay).fusion):
+        if stay.live and (fusion := site.state_of(stay).fusion):
             fusion.shift(move)
     table.looks.refresh(np.array([stay.row for stay, _ in kept]))
 
