@@ -16,8 +16,8 @@ import numpy as np
 class Tuning:
     # Choosing crops. More crops decide sooner, and cost more.
     quick: float = 0.07  # seconds between crops of a new track, or of one that may have been swapped
-    slowing: float = 0.028  # seconds added for each unit of weight
-    settled_slowing: float = 2.0  # the factor on that once the stay is settled
+    slowing: float = 0.034  # seconds added for each unit of weight
+    settled_slowing: float = 3.0  # the factor on that once the stay is settled
     network_slowing: float = 0.04  # the same with a network, whose crops cost more and say more
     heavy_pace: float = 0.25  # `quick` and `slowing` with a large network, which needs fewer crops still
     slow: float = 2.6  # seconds between crops, at the most
@@ -42,7 +42,7 @@ class Tuning:
     mean_doubt: float = 1.3  # squared units of noise, by which a centre taken from one stay may be off
     usual_distance: float = 1.87  # squared units of noise from the centre, past which an unfitted look is discounted
     novelty: float = 2.0  # the strength of that discount; 1 is what fitting the look would do
-    round_growth: float = 0.3  # the share by which the evidence grows between two fits
+    round_growth: float = 0.4  # the share by which the evidence grows between two fits
     network_share: float = 0.669  # of the similarity, beside the classic features
     heavy_share: float = 0.8  # the same for a large network
 
@@ -109,13 +109,13 @@ class Tuning:
     swap_level: float = 0.44  # the similarity of a track's two sides that says nothing, at the usual steadiness
     swap_slope: float = 8.92  # log odds for each unit of similarity below that
     second_look: float = 0.33  # the weight of the gallery's opinion on who each side is
-    suspect_odds: float = 0.3  # of a swap, from which the gallery is asked and the next crop is taken at once
+    suspect_odds: float = 0.4  # of a swap, from which the gallery is asked and the next crop is taken at once
     swap_odds: float = 2.9  # from which the stay is cut
     swap_weight: float = 0.927  # that the later side needs for that
     teach_odds: float = 9.57  # of a swap, above which a crop teaches the metric nothing
 
     # Decisions
-    loyalty: float = 2.55  # the odds by which another answer must beat the present one
+    loyalty: float = 2.8  # the odds by which another answer must beat the present one
     settled: float = 6.5  # log odds; with this lead over the next answer, a stay gets fewer crops and is weighed less
     wariness: float = 0.2  # the share of a live choice that rests on the support
     glimpse: float = 0.15  # the weight below which a live stay gets no number of its own
@@ -126,7 +126,7 @@ class Tuning:
     network_late_odds: float = 4.0  # the same with a network, which misses fewer matches
     few_matches: float = 15.0  # pairs of one person that the site must have shown, for half of that
     rival: float = 0.14  # the odds from which another identity is regrouped with a stay's own
-    dispute_growth: float = 0.6  # the share by which a live stay's weight grows between two reviews of one dispute
+    dispute_growth: float = 0.8  # the share by which a live stay's weight grows between two reviews of one dispute
     hindsight_bias: float = -0.3  # log odds added in hindsight, whose mistakes last
     large_first: float = 1.4  # how much sooner large groups are joined, so that a scrap does not stand in their way
 
