@@ -18,10 +18,12 @@ from streamreid.tracks import ReadOptions
 STANDARD_INPUT = "-"
 DEFAULT_TRACKER = "bytetrack"
 
+_Location = Annotated[str, Meta(min_length=1)]  # an empty path would mean the folder
+
 
 class CameraSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    video: str | int
-    tracks: str | None = None
+    video: _Location | int
+    tracks: _Location | None = None
     tracker: str | None = None
     detector: str | None = None
     fps: float | None = None
@@ -100,7 +102,7 @@ def _beside(config: Path | None, table: dict[str, Any]) -> dict[str, Any]:
         key: str(config.parent / Path(value).expanduser())
         for key in ("video", "tracks", "detector", "record")
         if config and isinstance(value := table.get(key), str)
-        if value != STANDARD_INPUT and "://" not in value and not value.isdecimal()
+        if value not in ("", STANDARD_INPUT) and "://" not in value and not value.isdecimal()
         if not (key == "detector" and models.is_name(value))
     }
     return table | paths

@@ -58,6 +58,7 @@ def test_options_replace_the_chosen_cameras_values(site):
         ("", None, {"video": "a.mp4"}, "give --camera"),
         ("", "door", {"detector": "a.onnx"}, "tracks of its own"),
         ("", "door", {"buffer": float("nan")}, "buffer"),
+        ("[cameras.gate]\nvideo = 1\ntracks = ''", None, {}, "camera 'gate': .*length >= 1.*tracks"),
         ("vidoe = 1", None, {}, "camera 'desk': .*vidoe"),
         ("[cameras.gate]\nvideo = 1\ntracks = '-'", None, {}, "only one camera"),
     ],

@@ -12,6 +12,11 @@ class Run(Feed):
 
     def __init__(self, *arguments, env=os.environ):
         super().__init__(*arguments, env=env)
+        self._http = httpx.Client(trust_env=False, timeout=30)  # one, as each loads the certificates
+
+    def close(self):
+        self._http.close()
+        super().close()
 
     def printed(self, start):
         """The last word of the line that starts so."""
@@ -23,7 +28,7 @@ class Run(Feed):
         return self.printed("listening on")
 
     def get(self, path):
-        return httpx.get(self.printed("console at") + path, trust_env=False, timeout=30)
+        return self._http.get(self.printed("console at") + path)
 
     def trouble(self):
         """What /health says, unless it answers 200."""

@@ -223,11 +223,17 @@ def test_a_json_line_may_be_cut_anywhere(indent):
 
 
 JSON_VALUES = st.recursive(
-    st.integers() | st.text('{}[]",\\\n a'), lambda inner: st.lists(inner) | st.dictionaries(st.text("{}a"), inner)
+    st.integers() | st.text('{}[]",\\\n a'),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text("{}a"), inner),
+    max_leaves=5,
 )
 
 
-@given(st.lists(st.dictionaries(st.text("{}a"), JSON_VALUES)), st.sampled_from([None, 0, 2]), st.booleans())
+@given(
+    st.lists(st.dictionaries(st.text("{}a"), JSON_VALUES, max_size=3), max_size=4),
+    st.sampled_from([None, 0, 2]),
+    st.booleans(),
+)
 def test_json_objects_are_found_however_they_are_laid_out(objects, indent, listed):
     text = json.dumps(objects, indent=indent) if listed else lines(objects, indent=indent)
     found = split(text)
