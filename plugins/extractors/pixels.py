@@ -25,7 +25,8 @@ class Pixels(NamedTuple):
         batch = pictures.transpose(0, 3, 1, 2)[:, :: 1 if self.channels == "bgr" else -1].astype(np.float32, order="C")
         if any(self.mean):
             batch -= np.array(self.mean, np.float32)[:, None, None]
-        batch /= np.array(self.deviation, np.float32)[:, None, None]
+        if self.deviation != (1, 1, 1):
+            batch /= np.array(self.deviation, np.float32)[:, None, None]
         return batch
 
     def __str__(self) -> str:
