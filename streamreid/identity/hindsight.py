@@ -10,11 +10,12 @@ from streamreid.features.jit import kernel
 from streamreid.identity.evidence.judge import Answer, Facts, Judge, terms_of
 from streamreid.identity.evidence.likeness import signal
 from streamreid.identity.evidence.odds import CLASHES, RETURNING, TERMS, TOGETHER, WEIGHT, likeness, log_prior
-from streamreid.identity.gallery.stays import EXIT, Group, Identity, Stay
+from streamreid.identity.gallery.stays import ENTRY, EXIT, Group, Identity, Stay
 from streamreid.identity.gallery.table import Table
 from streamreid.identity.tuning import Tuning
 
 _LEAST_SCRAP, _MOST_SCRAP = 0.9, 6.0  # weights: one clear crop can always be enough, and six always are
+_FOLLOWED = 2.0  # seconds
 _SECONDS_A_CROP = 0.01  # so that weight decides a claim only where nothing else does, or where it is infinite
 _SENIORITY = 4.0  # of two numbers the older is kept, unless the newer was published this many times as long
 _RIVALS = 3  # identities regrouped with a stay's own, at the most
@@ -48,9 +49,17 @@ def review(
     for each, label, weight in zip(stays, labels.tolist(), weights.tolist(), strict=True):
         groups[label][each] = weight
     return [
-        Group([*group], heirs, sum(group.values()) >= (tuning.glimpse if any(each.live for each in group) else scrap))
+        Group([*group], heirs, sum(group.values()) >= _least_weight([*group], table, scrap, tuning))
         for group, heirs in zip(groups.values(), _heirs([*groups.values()], table), strict=True)
     ]
+
+
+def _least_weight(stays: list[Stay], table: Table, scrap: float, tuning: Tuning) -> float:
+    """That a group needs for a number. Whoever was followed for a while is somebody, however poorly they were seen."""
+    if any(stay.live for stay in stays):
+        return tuning.glimpse
+    longest = max(table.times[stay.row, EXIT] - table.times[stay.row, ENTRY] for stay in stays)
+    return _LEAST_SCRAP if longest >= _FOLLOWED else scrap
 
 
 def _heirs(groups: list[dict[Stay, float]], table: Table) -> list[list[Identity]]:

@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 
 from streamreid import Engine
+from streamreid.identity import assignment, hindsight
+from streamreid.identity.evidence.judge import Answer
+from streamreid.identity.tuning import Tuning
 from streamreid.synthetic.crowd import changing_line_up
+from tests.identity.stage import CAST, Stage
 
 SIZE = 640, 360
 FRAME = np.random.default_rng(0).integers(0, 256, (360, 640, 3), np.uint8)
@@ -35,3 +39,31 @@ def test_cameras_that_share_few_people_do_not_take_look_alikes_for_them():
             engine.update(str(name), *camera.shoot(), second)
             people.update(camera.people)
     assert len(engine.people) == pytest.approx(len(people), rel=0.05)
+
+
+@pytest.mark.parametrize(("frames", "counted"), [(15, False), (25, True)])
+def test_a_poorly_seen_stay_keeps_its_number_if_it_was_followed_for_a_while(frames, counted):
+    stage = Stage()
+    known = stage.walk(CAST)[1].identity
+    stage.wait(10)
+    for step in range(frames):
+        number = stage.frame({9: (7, 10 + step)}, pictured=[0] * (step < 3))[9].identity
+    stage.wait(10)
+    site = stage.engine._site
+    (stay,), perhaps = site.gallery.roster[number].stays, [Answer(site.gallery.roster[known], -1.0, False, -1.0)]
+    groups = hindsight.review(stay, perhaps, site.gallery.table, site.judge, site.clock.now, 100.0, site.tuning)
+    assert next(group for group in groups if stay in group.stays).judged is counted
+
+
+def test_a_dispute_is_reviewed_again_only_as_its_evidence_grows(monkeypatch):
+    def reviews(tuning):
+        stage, asked = Stage(Engine(tuning=tuning)), []
+        stage.walk(CAST)
+        stage.wait(10)
+        rival = stage.engine._site.gallery.roster[1]
+        monkeypatch.setattr(assignment, "rival_of", lambda *_: rival)
+        stage.engine._site.agenda.add = lambda stay: asked.append(stay.live)
+        stage.walk({9: 7}, 60)
+        return sum(asked)
+
+    assert 2 <= reviews(Tuning()) < 0.7 * reviews(Tuning(dispute_growth=0.0))
