@@ -32,11 +32,18 @@ def commit_copy(folder):
     return folder
 
 
+def package_files(site, *packages):
+    """The files of each package, as they are named within it."""
+    folders = [site / package for package in packages]
+    return [{path.relative_to(folder) for path in folder.rglob("*") if path.is_file()} for folder in folders]
+
+
 @pytest.mark.parametrize("kind", ["wheel", "git"])
 def test_an_install_runs_the_demo_and_a_site(kind, tmp_path, monkeypatch):
     for name in ("NUMBA_CACHE_DIR", "PYTHONDONTWRITEBYTECODE", "PYTHONPATH"):
         monkeypatch.delenv(name, raising=False)
     source = commit_copy(tmp_path / "source")
+    files = package_files(source, "streamreid", "plugins")
     location = f"git+{source.as_uri()}"
     if kind == "wheel":
         output(sys.executable, "-m", "build", "--outdir", tmp_path, source)  # by way of the source archive
@@ -48,10 +55,12 @@ def test_an_install_runs_the_demo_and_a_site(kind, tmp_path, monkeypatch):
 
     # The demo must need no extra.
     output(*install, location, cwd=tmp_path)
+    (site,) = tmp_path.glob("env/lib/*/site-packages")
+    assert package_files(site, "streamreid", "streamreid_plugins") == files
     source.rename(hidden := tmp_path / "hidden")
     assert "synthetic" in output(command, "demo", cwd=tmp_path)
     assert (tmp_path / "streamreid-demo" / "demo.png").stat().st_size > 10_000
-    assert list(tmp_path.glob("env/lib/*/site-packages/streamreid/identity/**/*.nbi")), "other kernels were run"
+    assert list(site.glob("streamreid/identity/**/*.nbi")), "other kernels were run"
 
     hidden.rename(source)
     output(*install, f"streamreid[run] @ {location}", cwd=tmp_path)

@@ -3,10 +3,8 @@
 import configparser
 import os
 import re
-import shutil
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -36,19 +34,6 @@ def test_every_dependency_has_a_lowest_version():
 def test_the_client_and_the_help_load_neither_numba_nor_faiss(code):
     check = f"import sys; {code}; print(sorted({{'numba', 'faiss'}} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "[]"
-
-
-def test_a_wheel_holds_every_file_of_the_packages(tmp_path):
-    left_out = shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", "build")
-    source = shutil.copytree(ROOT, tmp_path / "source", ignore=left_out)
-    files = [path for top in ("streamreid", "plugins") for path in (source / top).rglob("*") if path.is_file()]
-    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, source], check=True)
-    (wheel,) = tmp_path.glob("*.whl")
-    with zipfile.ZipFile(wheel) as archive:
-        packed = {name.replace("streamreid_plugins/", "plugins/") for name in archive.namelist()}
-    assert {name for name in packed if ".dist-info/" not in name} == {
-        path.relative_to(source).as_posix() for path in files
-    }
 
 
 @pytest.mark.parametrize("start", [["-m", "streamreid", "--help"], ["-c", "from streamreid import Client, Decision"]])
