@@ -1,4 +1,4 @@
-"""The accuracy regression check, on real footage. Its floors lie a little under docs/accuracy.md."""
+"""The accuracy regression check, on real footage. Its floors lie a little under docs/measurements.md."""
 
 import json
 import subprocess

@@ -1,8 +1,8 @@
 """Every tuned number of the engine, with its unit. docs/identity.md has the equations in which they stand.
 
 They were chosen by random search and by hand, scored on the real day, the five scenes, altered copies of those and the
-door: see docs/accuracy.md. A *weight* is a count of crops, in which a clear crop counts as 1 and a half-hidden one as a
-quarter.
+door: see docs/measurements.md. A *weight* is a count of crops, in which a clear crop counts as 1 and a half-hidden one
+as a quarter.
 """
 
 from dataclasses import astuple, dataclass, fields, replace
