@@ -128,9 +128,9 @@ class People:
         """Make `source` part of `target`, which keeps its number and, if it has one, its name."""
         one, other = self._roster.find(source), self._roster.find(target)
         if one is other:
-            raise InputError(f"identity {source} cannot be merged with itself")
+            raise InputError(f"person {source} cannot be merged with themselves")
         if camera := self._side_by_side(one, other):
-            raise InputError(f"identities {source} and {target} are both on tracks of camera {camera!r} now")
+            raise InputError(f"camera {camera!r} sees {source} and {target} at once, so they are two people")
         change = self._gallery.merge(one, other)
         for stay in other.stays:
             self._gallery.pin(stay)

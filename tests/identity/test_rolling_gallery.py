@@ -156,7 +156,7 @@ def test_forgetting_erases_the_colours_of_a_camera_that_few_others_have_passed()
 def test_people_in_one_frame_cannot_be_merged_but_others_can():
     stage = Stage()
     first, second, *_ = numbers(stage.walk(CAST))
-    with pytest.raises(InputError, match="both on tracks"):
+    with pytest.raises(InputError, match="so they are two people"):
         stage.engine.people.merge(first, second)
     stage.wait(8)
     newcomer = stage.walk({5: 7})[5].identity

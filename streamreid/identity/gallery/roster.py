@@ -20,6 +20,7 @@ class Roster(dict[int, Identity]):
         self.next_number = 1
         self.expired = 0
         self.named: dict[int, Identity] = {}
+        self._plain_names: dict[int, list[str]] = {}  # kept, as a search would otherwise normalise every name
         self.changed: dict[int, None] = {}
         self.removed: deque[int] = deque(maxlen=settings.max_identities + _UNTAKEN)
         self._by_age: list[tuple[float, int]] = []  # a heap, in which a person's `seen` may be out of date
@@ -42,6 +43,7 @@ class Roster(dict[int, Identity]):
             self.touch(other)
         del self[identity.number]
         self.named.pop(identity.number, None)
+        self._plain_names.pop(identity.number, None)
         self.changed.pop(identity.number, None)
         self.removed.append(identity.number)
         identity.name, identity.past, identity.apart = None, [], set()
@@ -58,7 +60,7 @@ class Roster(dict[int, Identity]):
 
     def find(self, number: int) -> Identity:
         if number not in self:
-            raise InputError(f"there is no identity {number!r} in the gallery")
+            raise InputError(f"there is no person {number!r} in the gallery")
         return self[number]
 
     def touch(self, identity: Identity, seen: float = 0.0) -> None:
@@ -76,7 +78,7 @@ class Roster(dict[int, Identity]):
     def called(self, name: str) -> Identity | None:
         """The first person to have been given a name, whatever its letter case and spacing."""
         wanted = plain(name)
-        return next((person for person in self.named.values() if plain(person.name or "") == wanted), None)
+        return next((self[number] for number, words in self._plain_names.items() if words == wanted), None)
 
     def check_room_for_name(self) -> None:
         if len(self.named) >= NAMED:
@@ -86,8 +88,9 @@ class Roster(dict[int, Identity]):
         identity.name = name
         self.changed[identity.number] = None
         if name is not None:
-            self.named[identity.number] = identity
+            self.named[identity.number], self._plain_names[identity.number] = identity, plain(name)
         elif self.named.pop(identity.number, None):
+            del self._plain_names[identity.number]
             identity.seen = self._clock.age
             self._queue(identity)
 

@@ -1,6 +1,5 @@
 """Words as people use them: matching a name as it is typed, and errors as sentences."""
 
-import re
 import unicodedata
 
 # Letters that Unicode does not take apart, and marks that people leave out or type in several ways.
@@ -25,6 +24,5 @@ def words_of(text: str) -> list[str]:
 
 
 def sentence(error: object) -> str:
-    both = r"^identities (\d+) and (\d+) are both on tracks of (.*) now"  # until the engine says so itself
-    text = re.sub(both, r"\3 sees \1 and \2 at once, so they are two people", str(error))
+    text = str(error)
     return f"{text[:1].upper()}{text[1:].removesuffix('.')}."
