@@ -21,7 +21,7 @@ from streamreid_plugins.frigate.messages import EVENT_ID
 from streamreid_plugins.frigate.signature import is_ours, mark, signed_score
 
 # The confidence from which a name is written at once, and after the late review. Both were chosen on `corridors`.
-_SURE, _LIKELY = 0.88, 0.4
+_SURE, _LIKELY = 0.92, 0.4
 _REVIEWED = Tuning().late + 30.0  # seconds after a visit, by when that review is over
 _SETTLE = 6.0  # seconds after a visit, by when its track has ended and hindsight has had a first look at it
 _PAUSE = 5.0  # seconds before an event is read again: Frigate shows a label only a moment after it has taken it
