@@ -21,6 +21,7 @@ def stats_of(client, name):
     return next(camera for camera in client.stats().cameras if camera.camera == name)
 
 
+@pytest.mark.xdist_group("run.deaths")  # as long as all the others, so it has a worker of its own
 @needs("mediamtx", "ffmpeg")
 def test_two_rtsp_cameras_to_a_named_person_and_a_report_through_every_kind_of_death(run, tmp_path):
     pytest.importorskip("trackers")
