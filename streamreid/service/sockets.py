@@ -1,9 +1,11 @@
 """The service's two sockets, and who may use them."""
 
 import logging
+import os
 import secrets
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -58,7 +60,8 @@ class Sockets:
 
     def bind(self) -> None:
         self._context = zmq.Context()
-        self.requests, self.events = self._context.socket(zmq.ROUTER), self._context.socket(zmq.XPUB)
+        with _new_threads_wait_their_turn():  # the first socket starts ZeroMQ's threads
+            self.requests, self.events = self._context.socket(zmq.ROUTER), self._context.socket(zmq.XPUB)
         # Above the protocol's limit, which gets a reply: ZeroMQ drops the whole connection without a word.
         self.requests.maxmsgsize = 2 * protocol.MESSAGE_BYTES
         self.requests.rcvhwm, self.requests.sndhwm = 16, 256  # messages for each peer
@@ -161,6 +164,21 @@ class Sockets:
             hint = "; is another service running there?" if error.errno == zmq.EADDRINUSE else ""
             raise StreamReidError(f"cannot listen on {address}: {zmq.strerror(error.errno or 0)}{hint}") from error
         return listener.getsockopt_string(zmq.LAST_ENDPOINT)
+
+
+@contextmanager
+def _new_threads_wait_their_turn() -> Iterator[None]:
+    """Threads that are started within this do not interrupt the loop when they wake on its core.
+
+    Otherwise each message costs two switches of thread, where many can share them. Threads inherit the policy; ZeroMQ's
+    own option for it would abort the process on a system that refuses.
+    """
+    with ExitStack() as stack:
+        with suppress(AttributeError, OSError):  # Linux alone has it
+            if os.sched_getscheduler(0) == os.SCHED_OTHER:
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+                stack.callback(os.sched_setscheduler, 0, os.SCHED_OTHER, os.sched_param(0))
+        yield
 
 
 def _listening(path: str) -> bool:

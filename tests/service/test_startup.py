@@ -1,6 +1,10 @@
+import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
+
+import pytest
 
 # In a process of its own, where no other test has loaded a kernel.
 SESSION = """
@@ -30,3 +34,18 @@ with Server(Config(settings)) as server, Client(server.address, timeout=60) as c
 def test_nothing_compiles_once_the_service_listens():
     output = subprocess.check_output([sys.executable, "-c", SESSION], cwd=Path(__file__).parents[2], text=True)
     assert output == "True set()\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_zeromqs_threads_do_not_interrupt_the_loop(server):
+    def policies(name):
+        found = set()
+        for task in Path("/proc/self/task").iterdir():
+            with suppress(OSError):  # it has just ended
+                if (task / "comm").read_text().startswith(name):
+                    found.add(os.sched_getscheduler(int(task.name)))
+        return found
+
+    server.local.stats()
+    assert os.SCHED_BATCH in policies("ZMQbg/IO")
+    assert policies("streamreid-loop") == {os.sched_getscheduler(0)}
