@@ -17,7 +17,7 @@ class Tuning:
     # Choosing crops. More crops decide sooner, and cost more.
     quick: float = 0.07  # seconds between crops of a new track, or of one that may have been swapped
     slowing: float = 0.034  # seconds added for each unit of weight
-    settled_slowing: float = 3.0  # the factor on that once the stay is settled
+    settled_slowing: float = 2.5  # the factor on that once the stay is settled
     network_slowing: float = 0.04  # the same with a network, whose crops cost more and say more
     heavy_pace: float = 0.25  # `quick` and `slowing` with a large network, which needs fewer crops still
     slow: float = 2.6  # seconds between crops, at the most
@@ -42,7 +42,7 @@ class Tuning:
     mean_doubt: float = 1.3  # squared units of noise, by which a centre taken from one stay may be off
     usual_distance: float = 1.87  # squared units of noise from the centre, past which an unfitted look is discounted
     novelty: float = 2.0  # the strength of that discount; 1 is what fitting the look would do
-    round_growth: float = 0.4  # the share by which the evidence grows between two fits
+    round_growth: float = 0.36  # the share by which the evidence grows between two fits
     network_share: float = 0.669  # of the similarity, beside the classic features
     heavy_share: float = 0.8  # the same for a large network
 
@@ -122,11 +122,11 @@ class Tuning:
     scrap: float = 0.55  # the share of a usual stay's weight below which an ended one keeps none
     hindsight: float = 1800.0  # seconds for which an ended stay may be regrouped
     late: float = 900.0  # seconds after which it is reviewed once more, when its visit is likely over
-    late_odds: float = 14.0  # the factor on the odds of a return between two such stays: no live match waits on them
+    late_odds: float = 16.0  # the factor on the odds of a return between two such stays: no live match waits on them
     network_late_odds: float = 4.0  # the same with a network, which misses fewer matches
     few_matches: float = 15.0  # pairs of one person that the site must have shown, for half of that
     rival: float = 0.14  # the odds from which another identity is regrouped with a stay's own
-    dispute_growth: float = 0.8  # the share by which a live stay's weight grows between two reviews of one dispute
+    dispute_growth: float = 0.4  # the share by which a live stay's weight grows between two reviews of one dispute
     hindsight_bias: float = -0.3  # log odds added in hindsight, whose mistakes last
     large_first: float = 1.4  # how much sooner large groups are joined, so that a scrap does not stand in their way
 
