@@ -48,7 +48,7 @@ class Rig:
                 self.labels.work(self.sizes, self.now)
                 self.objects.apply_labels()
 
-    def __enter__(self) -> "Rig":
+    def __enter__(self) -> Rig:
         return self
 
     def __exit__(self, *_) -> None:

@@ -38,7 +38,7 @@ class Camera:
     """The pixels of each row of `tracks`."""
     light: Callable[[np.ndarray, float], np.ndarray] = lambda picture, progress: picture
 
-    def keep(self, rows: np.ndarray, **changes) -> "Camera":
+    def keep(self, rows: np.ndarray, **changes) -> Camera:
         pictures = [self.pictures[row] for row in np.flatnonzero(rows)]
         return replace(self, **{"tracks": self.tracks[rows], "pictures": pictures} | changes)
 
@@ -99,7 +99,7 @@ def people_of(camera: Camera) -> np.ndarray:
 class _Pictures:
     """A replay's pool, on pixels that are in memory already."""
 
-    def __init__(self, scene: list[Camera], describer: Describer, witness: "Witness") -> None:
+    def __init__(self, scene: list[Camera], describer: Describer, witness: Witness) -> None:
         self._describer, self._witness = describer, witness
         self._cameras = {camera.name: (camera, rows_by_frame(camera.tracks)) for camera in scene}
 

@@ -63,7 +63,7 @@ def checked_portrait(picture: Any, where: str) -> np.ndarray:
 def checked_timestamp(timestamp: Any) -> float:
     try:
         seconds = float(timestamp)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         seconds = nan
     if not isfinite(seconds):
         raise InputError(f"the timestamp must be a finite number of seconds, not {timestamp!r:.40}")

@@ -102,7 +102,7 @@ class Enrolled(int):
 
     outcome: str
 
-    def __new__(cls, identity: int, outcome: str = "new") -> "Enrolled":
+    def __new__(cls, identity: int, outcome: str = "new") -> Enrolled:
         self = super().__new__(cls, identity)
         self.outcome = outcome
         return self

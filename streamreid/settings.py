@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
@@ -12,7 +12,6 @@ from streamreid.errors import InputError
 from streamreid.secret import Secret, read_secret
 
 TABLES = ("identity", "service", "cameras", "visits", "zones", "lines", "alerts")
-_T = TypeVar("_T")
 
 
 class Apart(Struct, frozen=True, forbid_unknown_fields=True):
@@ -36,7 +35,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     apart: tuple[Apart, ...] = ()
 
 
-def checked(value: Any, kind: type[_T], where: str) -> _T:
+def checked[T](value: Any, kind: type[T], where: str) -> T:
     """`value` as `kind`, with every bound enforced: msgspec's constructors enforce none."""
     try:
         return msgspec.convert(msgspec.to_builtins(value), kind)
@@ -44,7 +43,7 @@ def checked(value: Any, kind: type[_T], where: str) -> _T:
         raise InputError(f"{where}: {error}") from error
 
 
-def read_table(path: Path | None, table: str, kind: type[_T]) -> _T:
+def read_table[T](path: Path | None, table: str, kind: type[T]) -> T:
     """One table of the settings file; the defaults where there is no file or no such table."""
     return checked(_read(path).get(table, {}), kind, f"{path}, [{table}]")
 

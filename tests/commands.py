@@ -45,7 +45,7 @@ class Forked:
         self._process = context.Process(target=_run, args=(list(map(str, arguments)), dict(os.environ), theirs))
         self._process.start()
         self.pid = self._process.pid
-        self.stdin, self.stdout, self.stderr = map(_as_file, (our_in, our_out, our_errors), "wrr")
+        self.stdin, self.stdout, self.stderr = map(_as_file, (our_in, our_out, our_errors), "wrr", strict=True)
         for end in theirs:
             end.close()
 

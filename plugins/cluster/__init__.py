@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from streamreid_plugins.cluster.session import Cluster
 
 
-def connect(address: str) -> "Cluster":
+def connect(address: str) -> Cluster:
     """Join the Ray cluster at `address`; `local` starts one that only this user of this machine can reach."""
     if address == "local":
         confine()

@@ -66,10 +66,10 @@ class RayPool:
             return self._here.submit(crops, tone).result()
         try:
             samples: Samples = fetch(worker.describe.remote(crops, tone), _PATIENCE + _PATIENCE_PER_CROP * len(crops))
-        except (RayActorError, GetTimeoutError):
+        except RayActorError, GetTimeoutError:
             self._admit(worker)
             return self._describe(crops, tone)
-        except (RayError, StreamReidError):
+        except RayError, StreamReidError:
             self._admit(worker)
             return self._here.submit(crops, tone).result()
         if samples.space != self._space:  # restarted unnoticed, on a node with another file

@@ -129,5 +129,5 @@ def _value(text: str) -> Any:
     """Ultralytics writes each value of its metadata as Python prints it."""
     try:
         return ast.literal_eval(text)
-    except (ValueError, TypeError, SyntaxError):
+    except ValueError, TypeError, SyntaxError:
         return text

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -67,14 +67,11 @@ class Statement(Struct, frozen=True, forbid_unknown_fields=True):
         return Pixels(self.channels.lower(), tuple(mean.tolist()), tuple(deviation.tolist()))
 
 
-_S = TypeVar("_S", bound=Statement)
-
-
 def statement_path(model: Path) -> Path:
     return Path(f"{model}.toml")
 
 
-def read_statement(model: Path, kind: type[_S]) -> _S:
+def read_statement[S: Statement](model: Path, kind: type[S]) -> S:
     """What is stated beside `model`, which is nothing if there is no such file."""
     path = statement_path(model)
     try:

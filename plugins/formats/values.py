@@ -66,7 +66,7 @@ def missing(value: Any) -> bool:
 def number(value: Any, what: str) -> float:
     try:
         return float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         text = value.translate(_TYPESET) if isinstance(value, str) else ""
     if _GROUPED.fullmatch(text):
         text = text.replace("," if text.rfind(",") < text.rfind(".") else ".", "")

@@ -1,6 +1,6 @@
 """The parts of Frigate's messages and answers that are read here. Their other fields are ignored."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -18,7 +18,6 @@ _Pixel = Annotated[float, Meta(ge=-limits.FRAME_SIDE, le=limits.FRAME_SIDE)]
 _Side = Annotated[int, Meta(ge=1, le=8192)]
 Box = tuple[_Pixel, _Pixel, _Pixel, _Pixel]
 """x1, y1, x2, y2 at the camera's detect resolution."""
-_T = TypeVar("_T")
 
 
 class Snapshot(Struct, frozen=True):
@@ -131,7 +130,7 @@ class FrigateConfig(Struct, frozen=True):
         return any(kind and "person" in kind.objects and kind.classification_type == "sub_label" for kind in kinds)
 
 
-def decode(payload: bytes, kind: type[_T], what: str) -> _T:
+def decode[T](payload: bytes, kind: type[T], what: str) -> T:
     try:
         return msgspec.json.decode(payload, type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:

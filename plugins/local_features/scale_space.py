@@ -26,7 +26,7 @@ class Ellipses(NamedTuple):
     """float32 (n, 2, 2)."""
 
     @classmethod
-    def circles(cls, centres: np.ndarray, sigmas: np.ndarray) -> "Ellipses":
+    def circles(cls, centres: np.ndarray, sigmas: np.ndarray) -> Ellipses:
         return cls(np.ascontiguousarray(centres, float32), (sigmas[:, None, None] * np.eye(2)).astype(float32))
 
 

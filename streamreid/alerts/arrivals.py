@@ -18,7 +18,7 @@ class Verdict(NamedTuple):
     known: bool | None = None
     confidence: float = 0.0
 
-    def agrees(self, other: "Verdict") -> bool:
+    def agrees(self, other: Verdict) -> bool:
         return self.identity == other.identity and self.confirmed == other.confirmed
 
 
@@ -43,7 +43,7 @@ class Piece:
     """The dates from which those two hold, if the track showed someone else before."""
     crossings: deque[Seen] = field(default_factory=lambda: deque(maxlen=100))
     """Those that are yet to be announced."""
-    arrival: "Arrival | None" = None
+    arrival: Arrival | None = None
 
     def merge(self, source: int, target: int, confirmed: bool) -> None:
         if self.verdict.identity == source:

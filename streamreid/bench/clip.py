@@ -35,7 +35,7 @@ class Clip:
     def people(self) -> float:
         return sum(len(frame.tracks.track_ids) for frame in self.frames) / len(self.frames)
 
-    def camera(self, number: int) -> "ClipCamera":
+    def camera(self, number: int) -> ClipCamera:
         return ClipCamera(self, int(number * _GOLDEN % 1 * len(self.frames)))
 
 

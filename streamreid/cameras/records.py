@@ -85,7 +85,7 @@ def _piece_end(text: str, start: int) -> int | None:
         if error.pos == len(text):
             return None
         fault = error.pos
-    except (ValueError, RecursionError):  # a number of thousands of digits, or thousands of levels
+    except ValueError, RecursionError:  # a number of thousands of digits, or thousands of levels
         fault = start + 1
     # A line of JSON Lines that was cut short must not swallow the lines after it.
     return text.find("\n{", fault - 1) + 1 or len(text)

@@ -144,7 +144,7 @@ def bench(
         draw(run, figures, cost, plot)
 
 
-def _crowd(people: int | None, fps: float | None, size: str | None, gallery: int) -> "Crowd":
+def _crowd(people: int | None, fps: float | None, size: str | None, gallery: int) -> Crowd:
     from streamreid.settings import checked
     from streamreid.synthetic.crowd import Crowd
 

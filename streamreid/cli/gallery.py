@@ -150,13 +150,13 @@ def search(
         _print_table(["confidence", "identity", "name", "samples", "seen"], rows, "there is nobody to compare with")
 
 
-def _live_id(client: "Client", camera: str, track: str) -> "TrackId":
+def _live_id(client: Client, camera: str, track: str) -> TrackId:
     """A command line cannot tell the id 7 from "7"; the tracks in view can."""
     ids = (live.decision.track_id for live in client.snapshot().tracks if live.camera == camera)
     return next((id_ for id_ in ids if str(id_) == track), track)
 
 
-def _row(person: "Person") -> list[str]:
+def _row(person: Person) -> list[str]:
     from streamreid.text import moment
 
     seen = [f"{stay.camera} {moment(stay.last)}" for stay in reversed(person.sightings[-_SHOWN:])]
@@ -177,7 +177,7 @@ def _print_json(value: Any) -> None:
     print(json.dumps(msgspec.to_builtins(value), indent=2))
 
 
-def _print_csv(people: "list[Person]") -> None:
+def _print_csv(people: list[Person]) -> None:
     import csv
 
     from streamreid.text import csv_cell

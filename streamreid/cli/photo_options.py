@@ -33,7 +33,7 @@ Cropped = Annotated[
 ]
 
 
-def portraits(paths: list[Path], choice: int | None, detector: str | None, as_given: bool) -> "Iterator[np.ndarray]":
+def portraits(paths: list[Path], choice: int | None, detector: str | None, as_given: bool) -> Iterator[np.ndarray]:
     """Each picture, cropped to the person who is meant."""
     from streamreid.models import DEFAULT_DETECTOR
     from streamreid.photos import PeopleFinder, cropped
@@ -46,7 +46,7 @@ def portraits(paths: list[Path], choice: int | None, detector: str | None, as_gi
         raise InputError("--person chooses within one photo, so give only one; enrolling a name again adds to it")
     finder = PeopleFinder(detector or (DEFAULT_DETECTOR if choice else None))
 
-    def chosen(image: "np.ndarray", where: str) -> "np.ndarray":
+    def chosen(image: np.ndarray, where: str) -> np.ndarray:
         people = finder.candidates(image)
         if not people:
             raise InputError(f"found nobody in {where}, which looks like a whole frame: crop it to one upright person")
@@ -61,7 +61,7 @@ def portraits(paths: list[Path], choice: int | None, detector: str | None, as_gi
     return read_pictures(paths, PICTURES) if as_given else read_pictures(paths, PICTURES, chosen)
 
 
-def _ask(people: "list[Box]", width: int, where: str) -> int:
+def _ask(people: list[Box], width: int, where: str) -> int:
     listing = _listing(people, width, where)
     if not (sys.stdin and sys.stdin.isatty()):
         raise InputError(f"{listing}\nSay which one is meant with --person N.")
@@ -71,12 +71,12 @@ def _ask(people: "list[Box]", width: int, where: str) -> int:
     return number
 
 
-def _listing(people: "list[Box]", width: int, where: str) -> str:
+def _listing(people: list[Box], width: int, where: str) -> str:
     count = "one person" if len(people) == 1 else f"{len(people)} people, from left to right"
     lines = (f"{number:>4}  {_place(box, width)}" for number, box in enumerate(people, 1))
     return "\n".join([f"{where} shows {count}:", *lines])
 
 
-def _place(box: "Box", width: int) -> str:
+def _place(box: Box, width: int) -> str:
     left, top, right, bottom = box
     return f"{(left + right) / 2 / width:.0%} of the way across, at x {left}-{right}, y {top}-{bottom}"

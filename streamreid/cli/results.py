@@ -30,4 +30,4 @@ def _aligned(rows: list[list[Any]]) -> Iterator[str]:
     cells = [[f"{cell:.1f}" if isinstance(cell, float) else printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for name, *rest in cells:
-        yield "  ".join([name.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
+        yield "  ".join([name.ljust(widths[0]), *map(str.rjust, rest, widths[1:], strict=True)])

@@ -77,7 +77,7 @@ def run(
     _run(replace(whole, service=service, cameras=tuple(cameras)), with_detector_files(cameras))
 
 
-def _run(config: "Config", cameras: "dict[str, CameraSettings]") -> None:
+def _run(config: Config, cameras: dict[str, CameraSettings]) -> None:
     from streamreid.cli.serve import serving
     from streamreid.run.supervisor import Supervisor
     from streamreid.text import printable

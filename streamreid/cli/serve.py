@@ -62,7 +62,7 @@ def serve(
 
 
 @contextmanager
-def serving(config: "Config", pictures: "Pictures | None" = None) -> Iterator[tuple["Server", threading.Event]]:
+def serving(config: Config, pictures: Pictures | None = None) -> Iterator[tuple[Server, threading.Event]]:
     """This process's service, and the event that a signal sets. The process ends with the block."""
     from streamreid.service import interpreter
 

@@ -38,7 +38,7 @@ def find_service(address: str | None, key: Path | None, config: Path | None) -> 
     return address, key or (Path(service.client_key).expanduser() if service.client_key else None)
 
 
-def connect(address: str | None, key: Path | None, config: Path | None) -> "Client":
+def connect(address: str | None, key: Path | None, config: Path | None) -> Client:
     from streamreid.service.client import Client
 
     address, key = find_service(address, key, config)

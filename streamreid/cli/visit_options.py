@@ -28,7 +28,7 @@ def own_zone(time_zone: str | None) -> str | None:
 
     try:
         return time_zone or get_localzone_name()
-    except (LookupError, ValueError, OSError):
+    except LookupError, ValueError, OSError:
         return None
 
 

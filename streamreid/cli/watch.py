@@ -36,7 +36,7 @@ def watch(
             return
 
 
-def _alert_line(subscriber: "Subscriber", json: bool) -> str:
+def _alert_line(subscriber: Subscriber, json: bool) -> str:
     from json import dumps
 
     from msgspec import to_builtins
@@ -49,13 +49,13 @@ def _alert_line(subscriber: "Subscriber", json: bool) -> str:
     return dumps(to_builtins(alert)) if json else f"{text.moment(alert.time)}  {sentences.announce(alert)}"
 
 
-def _event_line(subscriber: "Subscriber", json: bool) -> str:
+def _event_line(subscriber: Subscriber, json: bool) -> str:
     item = subscriber.receive()
     assert item
     return _as_json(item) if json else _as_text(item, subscriber.gaps)
 
 
-def _as_json(item: "Notice | Snapshot") -> str:
+def _as_json(item: Notice | Snapshot) -> str:
     import json
 
     from msgspec import to_builtins
@@ -66,7 +66,7 @@ def _as_json(item: "Notice | Snapshot") -> str:
     return json.dumps({"kind": "snapshot", "epoch": item.epoch, "seq": item.seq} | fields)
 
 
-def _as_text(item: "Notice | Snapshot", gaps: int) -> str:
+def _as_text(item: Notice | Snapshot, gaps: int) -> str:
     from streamreid import text
     from streamreid.service import sentences
     from streamreid.service.subscriber import Notice

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -17,7 +17,6 @@ _CROP = (64, 128)
 _GAP = 4
 _CAPTION = 28  # pixels, for two lines
 _PAPER = 32
-_T = TypeVar("_T")
 
 
 class CaptionedCrop(NamedTuple):
@@ -34,7 +33,7 @@ def cut_crop(image: np.ndarray, box: Sequence[float], camera: str, time: float) 
     return CaptionedCrop(crops.cut(image, region[None], _CROP)[0], camera, time)
 
 
-def spread(items: Sequence[_T], count: int = VIEWS) -> list[_T]:
+def spread[T](items: Sequence[T], count: int = VIEWS) -> list[T]:
     """At most `count` items, evenly spaced."""
     count = min(count, len(items))
     return [items[(2 * step + 1) * len(items) // (2 * count)] for step in range(count)]

@@ -20,7 +20,7 @@ class Curve(NamedTuple):
     """Known probes accepted as somebody else. The rest of the known probes are falsely rejected."""
 
     @classmethod
-    def of(cls, scores: np.ndarray, truth: np.ndarray) -> "Curve":
+    def of(cls, scores: np.ndarray, truth: np.ndarray) -> Curve:
         """From (probes, gallery) scores, and each probe's true column, or -1. Both kinds of probe must occur."""
         best, known = scores.max(axis=1), truth >= 0
         # A tie for first place counts as the share of a guess, so that the gallery's order does not matter.

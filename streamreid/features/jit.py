@@ -4,13 +4,11 @@ import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
 from numba.extending import is_jitted
-
-_F = TypeVar("_F", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
@@ -33,7 +31,7 @@ def _checksum(file: str) -> int:
     return zlib.crc32(Path(file).read_bytes())
 
 
-def kernel(function: _F) -> _F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile `function` without the GIL, and cache it on disk where a folder is writable."""
     # numba's cache notices changes to the kernel's own file only. Its name therefore holds a checksum of each file
     # from which that file has imported a kernel, and of that kernel's name, which does the same in turn.

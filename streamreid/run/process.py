@@ -52,7 +52,7 @@ class CameraProcess:
                 self._pipe.send_bytes(b"")
             self._owed = not self._pipe.poll(_PICTURE_WAIT)
             return None if self._owed else self._pipe.recv_bytes() or None
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return None
         finally:
             self._lock.release()

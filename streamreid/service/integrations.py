@@ -24,7 +24,7 @@ class Integration(Protocol):
     Settings: ClassVar[Any]
     """The msgspec type of its table. A `Secret` or `Path` in it is read as the settings file means it."""
 
-    def __init__(self, settings: Any, host: "Host") -> None:
+    def __init__(self, settings: Any, host: Host) -> None:
         """Start, without waiting for the network. The service already answers."""
 
     def close(self) -> None:

@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 import zmq
@@ -15,7 +15,6 @@ from streamreid.service.protocol import Role
 
 Z85 = Annotated[str, Meta(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}$")]
 SERVICE_FILE = "service.json"
-_T = TypeVar("_T")
 
 
 class Allowed(Struct):
@@ -81,7 +80,7 @@ def _pair() -> tuple[str, str]:
     return public.decode(), secret.decode()
 
 
-def _read(path: Path, kind: type[_T]) -> _T:
+def _read[T](path: Path, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(path.read_text("utf-8-sig"), type=kind)
     except (OSError, ValueError, msgspec.MsgspecError) as error:

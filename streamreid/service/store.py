@@ -58,7 +58,7 @@ class Batch:
     portraits: dict[int, bytes | None] = field(default_factory=dict)
     """None erases the portrait. Each comes with its person's record."""
 
-    def add(self, newer: "Batch") -> None:
+    def add(self, newer: Batch) -> None:
         self.records |= newer.records
         self.site = newer.site or self.site
         self.next_identity = newer.next_identity or self.next_identity

@@ -42,11 +42,11 @@ class Crowd(Struct, frozen=True):
     lined_up: bool = False
     """Whether they are cards that stand side by side, in a frame that `changing_line_up` sizes."""
 
-    def camera(self, number: int) -> "CrowdCamera":
+    def camera(self, number: int) -> CrowdCamera:
         return CrowdCamera(self, number)
 
 
-def changing_line_up(seed: int, size: int = 10, stay: int = 50, regulars: int = 200) -> "CrowdCamera":
+def changing_line_up(seed: int, size: int = 10, stay: int = 50, regulars: int = 200) -> CrowdCamera:
     """A line-up of `size` cards, each of which gives way after `stay` frames. `regulars` come back now and then."""
     return Crowd(size, 1.0, cards.line_up_size(size), regulars, (stay, stay), lined_up=True).camera(seed)
 

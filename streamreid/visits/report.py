@@ -32,7 +32,7 @@ class _Rows(NamedTuple):
     last: np.ndarray
     doubtful: np.ndarray
 
-    def where(self, chosen: np.ndarray) -> "_Rows":
+    def where(self, chosen: np.ndarray) -> _Rows:
         return self if chosen.dtype == bool and chosen.all() else _Rows(*(column[chosen] for column in self))
 
 

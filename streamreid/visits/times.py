@@ -86,7 +86,7 @@ def _parse(text: str, zone: tzinfo | None, days_on: int) -> float:
             seconds = moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
         else:
             raise ValueError
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(
             f"{text!r:.80} is not a time such as 2027-01-04, 2027-01-04T09:30, 09:30, yesterday or 7d"
         ) from None

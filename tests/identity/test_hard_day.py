@@ -28,7 +28,7 @@ class Check(NamedTuple):
 CHECKS = {
     "whole": Check(300, Recipe(), hard_day.SEEDS, 92.3),
     "short": Check(150, Recipe(), (0,), 88.0),
-    "look-alikes": Check(150, Recipe(plain=0.4, styles=4, own=0.45), (0, 1), 87.3),
+    "look-alikes": Check(150, Recipe(plain=0.4, styles=4, own=0.45), (0, 1, 2, 3), 87.7),
     "half hidden": Check(150, Recipe(plain=0.2, styles=3, own=0.1, lost=0.7, visible=0.2), (0,), 83.0),
 }
 NEEDED_ON = {"No rarity": "look-alikes", "No place of vanishing": "half hidden"}

@@ -41,7 +41,7 @@ def network(path, shape=("batch", 3, 256, 128), *, first=(), last=(CELLS,), flat
     make, nodes, constants = onnx.helper, [], []
     for n, (operator, values, attributes) in enumerate([*first, *last, *[step("Flatten")] * flatten]):
         names = [f"c{n}.{index}" for index in range(len(values))]
-        constants += map(onnx.numpy_helper.from_array, values, names)
+        constants += map(onnx.numpy_helper.from_array, values, names, strict=True)
         nodes.append(make.make_node(operator, [f"v{n}", *names], [f"v{n + 1}"], **attributes))
     graph = make.make_graph(
         nodes,

@@ -117,6 +117,6 @@ def test_every_descriptor_matches_every_detectors_regions(detector, warp, descri
     regions = [DETECTORS[detector](space, 400) for space in (first, second)]
     pairs, _ = correspondences(*regions, warp)
     assert len(pairs) > 20
-    nearest = cdist(*map(DESCRIPTORS[descriptor], (first, second), regions)).argmin(axis=1)
+    nearest = cdist(*map(DESCRIPTORS[descriptor], (first, second), regions, strict=True)).argmin(axis=1)
     errors = regions[1].centres[nearest[pairs[:, 0]]] - regions[1].centres[pairs[:, 1]]
     assert (np.hypot(*errors.T) < 3).mean() > 0.7

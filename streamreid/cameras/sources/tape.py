@@ -47,7 +47,7 @@ class Tape:
         decoder: SeekingDecoder = self._threads.decoder
         return decoder
 
-    def add(self, source: av.Packet, data: bytes, header: PacketHeader) -> Iterator["TapedImage"]:
+    def add(self, source: av.Packet, data: bytes, header: PacketHeader) -> Iterator[TapedImage]:
         """Takes a packet that it `can_place`, and yields the pictures that are then due."""
         entry = self._is_entry(source, header)
         if entry and not header.sequence:  # some cameras send their parameter sets only once
@@ -66,7 +66,7 @@ class Tape:
         heapq.heappush(self._waiting, packet)
         return self._give(self._delay)
 
-    def end(self) -> Iterator["TapedImage"]:
+    def end(self) -> Iterator[TapedImage]:
         """Yields the pictures that were still waiting."""
         return self._give(0)
 
@@ -100,7 +100,7 @@ class Tape:
             self._epoch += 1  # the stream's clock has started again
         return self._epoch, pts
 
-    def _give(self, kept: int) -> Iterator["TapedImage"]:
+    def _give(self, kept: int) -> Iterator[TapedImage]:
         while len(self._waiting) > kept:
             packet = heapq.heappop(self._waiting)
             # A picture that follows a key frame but is shown before it builds on the chain before, if there is one.

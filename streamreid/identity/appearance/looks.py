@@ -42,7 +42,7 @@ class Looks:
         self.views, self.weights, self.commonness = (self.table[name] for name in ("view", "weight", "commonness"))
         self._codes = np.zeros((rows, (metric.length + 63) // 64 * 8), np.uint8)
 
-    def grown(self) -> "Looks":
+    def grown(self) -> Looks:
         """With as many empty rows again, which, unlike those of `doubled`, stay untouched and so take no memory."""
         larger = Looks(self._metric, 2 * len(self.table))
         for new, old in zip(larger._arrays(), self._arrays(), strict=True):

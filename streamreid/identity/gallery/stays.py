@@ -1,7 +1,5 @@
 """Stays and identities. A stay is a stretch of one track that shows one person; an identity is a group of stays."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import NamedTuple
 

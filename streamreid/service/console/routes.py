@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from importlib import resources
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
@@ -29,7 +29,6 @@ BODY_BYTES = 8_192
 PICTURE_BYTES = 8 * 2**20  # the page scales a picture down before it sends it
 
 _MATCHES = 12
-_Query = TypeVar("_Query")
 _BAD_REQUEST = (InputError, msgspec.DecodeError, UnicodeError, RecursionError, ClientDisconnect)
 _JSON = "application/json"
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
@@ -174,7 +173,7 @@ async def _body(request: Request, what: str, kind: str, most: int) -> bytes:
     return bytes(body)
 
 
-def _query(request: Request, shape: type[_Query]) -> _Query:
+def _query[Query](request: Request, shape: type[Query]) -> Query:
     return msgspec.convert(dict(request.query_params), shape, strict=False)
 
 
