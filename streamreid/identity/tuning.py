@@ -23,7 +23,7 @@ class Tuning:
     slow: float = 2.6  # seconds between crops, at the most
     clear: float = 0.52  # the quality from which a crop is taken when due; poorer ones wait longer
     hidden: float = 0.468  # and below which it is taken only of a track that has nothing better
-    widest: float = 0.5  # a box's width over its height, past which it is taken to lack the legs, and counts for less
+    widest: float = 0.52  # a box's width over its height, past which it is taken to lack the legs, and counts for less
     wide_views: float = 1.1  # times a camera's usual shape, where that is wider, as from above or at a counter
     least_step: float = 0.033  # seconds; frames that come faster are from a file, and count as this far apart at least
     walking: float = 0.75  # box heights a second, by which such a file's own rate is judged
@@ -42,7 +42,7 @@ class Tuning:
     mean_doubt: float = 1.3  # squared units of noise, by which a centre taken from one stay may be off
     usual_distance: float = 1.87  # squared units of noise from the centre, past which an unfitted look is discounted
     novelty: float = 2.0  # the strength of that discount; 1 is what fitting the look would do
-    round_growth: float = 0.36  # the share by which the evidence grows between two fits
+    round_growth: float = 0.4  # the share by which the evidence grows between two fits
     network_share: float = 0.669  # of the similarity, beside the classic features
     heavy_share: float = 0.8  # the same for a large network
 
@@ -109,9 +109,9 @@ class Tuning:
     swap_level: float = 0.44  # the similarity of a track's two sides that says nothing, at the usual steadiness
     swap_slope: float = 8.92  # log odds for each unit of similarity below that
     second_look: float = 0.33  # the weight of the gallery's opinion on who each side is
-    suspect_odds: float = 0.4  # of a swap, from which the gallery is asked and the next crop is taken at once
+    suspect_odds: float = 0.3  # of a swap, from which the gallery is asked and the next crop is taken at once
     swap_odds: float = 2.9  # from which the stay is cut
-    swap_weight: float = 0.927  # that the later side needs for that
+    swap_weight: float = 0.75  # that the later side needs for that
     teach_odds: float = 9.57  # of a swap, above which a crop teaches the metric nothing
 
     # Decisions
@@ -126,7 +126,7 @@ class Tuning:
     network_late_odds: float = 4.0  # the same with a network, which misses fewer matches
     few_matches: float = 15.0  # pairs of one person that the site must have shown, for half of that
     rival: float = 0.14  # the odds from which another identity is regrouped with a stay's own
-    dispute_growth: float = 0.4  # the share by which a live stay's weight grows between two reviews of one dispute
+    dispute_growth: float = 0.6  # the share by which a live stay's weight grows between two reviews of one dispute
     hindsight_bias: float = -0.3  # log odds added in hindsight, whose mistakes last
     large_first: float = 1.4  # how much sooner large groups are joined, so that a scrap does not stand in their way
 
