@@ -17,7 +17,7 @@ class OpenVideo(Protocol):
     def close(self) -> None: ...
 
 
-class Video(Protocol):
+class StoredVideo(Protocol):
     """One camera's recording. It is pickled to reach another process, so it is hashed and compared by value."""
 
     def open(self) -> OpenVideo: ...
@@ -26,7 +26,7 @@ class Video(Protocol):
 class Regions(NamedTuple):
     """Crops that are still to be cut. A video has one request at a time, in the order of its frames."""
 
-    video: Video
+    video: StoredVideo
     frame: int
     boxes: np.ndarray
 
@@ -43,7 +43,7 @@ class Worker:
 
     def __init__(self, describer: Describer) -> None:
         self.describer = describer
-        self._videos: dict[Video, OpenVideo] = {}
+        self._videos: dict[StoredVideo, OpenVideo] = {}
 
     def describe(self, crops: np.ndarray | Regions, tone: np.ndarray | None) -> Samples | None:
         """None for the regions of a frame that is damaged or missing."""

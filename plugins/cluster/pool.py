@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from ray.exceptions import GetTimeoutError, RayActorError, RayError
 
-from streamreid.describing import Regions, ThreadPool, Video
+from streamreid.describing import Regions, StoredVideo, ThreadPool
 from streamreid.errors import StreamReidError
 from streamreid.features.describer import Describer, Samples
 from streamreid_plugins.cluster.calls import fetch
@@ -33,7 +33,7 @@ class RayPool:
         # A thread for each worker. Crops that wait for one can still be cancelled, which is how the service sheds.
         self._threads = ThreadPoolExecutor(len(workers), "streamreid-workers")
         self._in_turn = cycle(workers)
-        self._decoders: dict[Video, Any] = {}
+        self._decoders: dict[StoredVideo, Any] = {}
         self._closed = False
         for worker in workers:
             self._admit(worker)
@@ -50,7 +50,7 @@ class RayPool:
         self._threads.shutdown(wait=False, cancel_futures=True)
         self._here.close()
 
-    def _decoded(self, call: Any, video: Video) -> Samples | None:
+    def _decoded(self, call: Any, video: StoredVideo) -> Samples | None:
         try:
             samples: Samples | None = fetch(call)
         except RayActorError as error:

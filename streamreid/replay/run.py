@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from streamreid.cameras.recording import Recording
 from streamreid.cameras.stride import Stride
 from streamreid.decisions import TrackId
-from streamreid.describing import Pool, Regions, ThreadPool, Video
+from streamreid.describing import Pool, Regions, StoredVideo, ThreadPool
 from streamreid.identity.engine import Engine
 from streamreid.identity.history import History
 from streamreid.tracks import Row, tracks_of
@@ -67,7 +67,7 @@ def run_replay(
 
 
 def _frames(
-    engine: Engine, history: History, recorder: VisitRecorder | None, outcome: Outcome, pool: Pool, video: Video
+    engine: Engine, history: History, recorder: VisitRecorder | None, outcome: Outcome, pool: Pool, video: StoredVideo
 ) -> Iterator[float]:
     """Starts on a frame's crops, yields its time, and decides it when resumed: other cameras run in between."""
 

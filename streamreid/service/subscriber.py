@@ -4,7 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Iterator
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import zmq
 from msgspec import Struct
@@ -18,7 +18,6 @@ from streamreid.service.connection import Connection, KeyPath, ready
 from streamreid.service.protocol import Snapshot
 
 _SILENCE = 4 * protocol.HEARTBEAT  # seconds after which the service is looked for again
-_T = TypeVar("_T")
 
 
 class Notice(Struct, frozen=True):
@@ -62,7 +61,7 @@ class Subscriber:
         """The next alert, or None after `timeout` seconds."""
         return self._next(self._alerts, self._ready, timeout)
 
-    def _next(self, wanted: deque[_T], unwanted: deque[Any], timeout: float | None) -> _T | None:
+    def _next[T](self, wanted: deque[T], unwanted: deque[Any], timeout: float | None) -> T | None:
         deadline = math.inf if timeout is None else time.monotonic() + timeout
         if self._session != self._connection.session:  # this is a forked child
             self._session, self._asked = self._connection.session, None

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import batched
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from streamreid.decisions import Person
 from streamreid.errors import StreamReidError
@@ -30,7 +30,6 @@ _CHORES = 60.0  # seconds between two rounds of deleting and packing
 _BACKLOG = 1_000_000  # unwritten steps, past which only corrections are still noted
 _SCRUBS = 3  # tries of a second each, for which an erasure waits for readers
 _DAY = 86_400.0
-_T = TypeVar("_T")
 
 
 class VisitStore:
@@ -108,7 +107,7 @@ class VisitStore:
         self.commit(lambda _: written.set())
         return self._readers.submit(ask)
 
-    def peek(self, question: Callable[[Reader], _T]) -> _T:
+    def peek[T](self, question: Callable[[Reader], T]) -> T:
         """For any thread but the loop. The answer may lack the last three seconds, and no write is hurried for it."""
         with self._log.reading() as reader:
             return question(reader)

@@ -23,7 +23,7 @@ def test_a_head_above_a_partition_counts_for_less():
     engine = Engine()
     for time in range(10):
         engine.update("door", FRAME, [WHOLE], [0], time)
-    assert qualities(engine, [WHOLE, HEAD], 10) == pytest.approx([1, 0.5 / 0.8])
+    assert qualities(engine, [WHOLE, HEAD], 10) == pytest.approx([1, Tuning.widest / 0.8])
 
 
 def test_a_camera_that_sees_everyone_so_takes_them_in_full():
