@@ -85,6 +85,8 @@ class Tuning:
     regulars: float = 130.0  # people; in a crowd this small, that is doubled
     least_crowd: float = 10.0  # people; and in a smaller one than this it grows no further
     most_odds: float = 14.0  # of a return, by time and place alone: even among regulars, a stranger may come
+    most_expected: float = 5.0  # people of the gallery whom the share of matches may expect one stay to match
+    large_gallery: float = 1000.0  # people, from whom that limit comes in; both were chosen on the soak's crowd
     detour: float = 2.0  # the strength of the evidence against a route that few take at that lag
     fragment: float = 0.75  # log odds added for each unit of signal that a group lacks: scraps are seldom newcomers
     whole: float = 2.2  # the signal from which a group is no scrap

@@ -67,3 +67,16 @@ def test_a_dispute_is_reviewed_again_only_as_its_evidence_grows(monkeypatch):
         return sum(asked)
 
     assert 2 <= reviews(Tuning()) < 0.7 * reviews(Tuning(dispute_growth=0.0))
+
+
+def test_a_large_gallery_does_not_expect_everyone_to_be_in_it():
+    def eagerness(people, share):
+        site = Engine()._site
+        for _ in range(people):
+            site.gallery.found()
+        site.statistics.share = share
+        return site.judge.eagerness
+
+    assert eagerness(1000, 0.02) == eagerness(0, 0.02)
+    assert eagerness(10_000, 0.0001) == eagerness(0, 0.0001)
+    assert eagerness(10_000, 0.002) < eagerness(0, 0.002) / 3

@@ -59,9 +59,14 @@ class Judge:
 
     @property
     def eagerness(self) -> float:
-        """The factor on the odds of a return. The fewer people a site has, the less likely it is that one is new."""
-        tuning = self._tuning
-        return tuning.eagerness * (1 + tuning.regulars * min(self._statistics.share, 1 / tuning.least_crowd))
+        """The factor on the odds of a return. The fewer people a site has, the less likely it is that one is new.
+
+        A stay is one person at the most. If the learned share expects many of a large gallery to match it, then that
+        share counts look-alikes, and is scaled back.
+        """
+        tuning, share, people = self._tuning, self._statistics.share, len(self._roster)
+        excess = max(min(people * share / tuning.most_expected, (people / tuning.large_gallery) ** 2), 1.0)
+        return tuning.eagerness * (1 + tuning.regulars * min(share, 1 / tuning.least_crowd)) / excess
 
     @property
     def late(self) -> float:
