@@ -128,12 +128,10 @@ def _extend(ends: np.ndarray, schedule: np.ndarray, sights: np.ndarray, slots: n
 
 @kernel
 def _by_identity(identities: np.ndarray, used: int, rows: np.ndarray, more: np.ndarray, without: int) -> np.ndarray:
-    wanted = np.empty(len(rows) + len(more) + 1, np.int64)
+    wanted = np.concatenate((identities[rows], identities[more[more >= 0]], identities[without : without + 1]))
     sieve = np.zeros(_SIEVE, np.bool_)  # of the numbers' last bits, which spares most rows a search
-    for index in range(len(wanted)):
-        row = rows[index] if index < len(rows) else more[index - len(rows)] if index < len(wanted) - 1 else without
-        wanted[index] = identities[row] if row >= 0 else 0
-        sieve[wanted[index] & (_SIEVE - 1)] = True
+    for number in wanted:
+        sieve[number & (_SIEVE - 1)] = True
     found, count = np.empty(used, np.int64), 0
     for row in range(used):
         number = identities[row]
